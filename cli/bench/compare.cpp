@@ -1,0 +1,116 @@
+#include <cmath>
+#include <iostream> //KNOB
+
+#include "bench/bench.hpp"
+#include "bench/peers.hpp"
+#include "bench/timing.hpp"
+#include "commands.hpp"
+
+namespace weft::cli::bench {
+namespace {
+
+class Comparison {
+ public:
+  explicit Comparison(const Settings& settings) : settings_(settings), runtime_(settings.runtime), memories_(settings.memories) {
+    for (const DeviceInfo& device : runtime_.info().devices) {
+      if (gpu_ < 0 && device.location.kind == Location::Kind::gpu) gpu_ = device.location.number;
+    }
+    if (memories_.empty()) memories_ = gpu_ < 0 ? std::vector<std::string>{"pageable"} : std::vector<std::string>{"gpu", "pinned", "pageable"};
+    const bool needs_gpu = std::count(memories_.begin(), memories_.end(), "pageable") != std::ssize(memories_) ||
+                           (!settings.peers.empty() && settings.wants("cufft"));
+    if (gpu_ < 0 && needs_gpu) throw Error(ErrorCode::no_device, "GPU memory, pinned memory and cuFFT need a GPU");
+  }
+
+  void add(const Case& job) {
+    const Reference reference(job);
+    Array kernel(job.kind ? Dims{1} : job.kernel, job.in_type());
+    fill(runtime_, kernel, Stream::kernel);
+    for (const std::string& memory : memories_) add(job, memory, reference, kernel);
+  }
+
+  std::vector<Row> rows;
+
+ private:
+  [[nodiscard]] Array make(const std::string& memory, const Dims& shape, DType type) const {
+    if (memory == "pinned") return Array::pinned(shape, type);
+    return runtime_.make_array(shape, type, memory == "gpu" ? Location::gpu(gpu_) : Location::host());
+  }
+
+  /// Bytes a second that the job's data could move, in and out at once, if nothing were computed.
+  double ceiling(const std::string& memory) {
+    const bool crosses_bus = gpu_ >= 0 && memory != "gpu";
+    double& rate = crosses_bus ? bus_rate_ : copy_rate_;
+    if (rate == 0 && crosses_bus) rate = bus_rate(gpu_);
+    if (rate == 0) {
+      const Index bytes = Index{1} << (gpu_ < 0 ? 28 : 30);
+      const auto library = gpu_ < 0 ? make_fftw() : make_cufft(gpu_);
+      void* from = library->allocate(bytes);
+      void* to = library->allocate(bytes);
+      library->copy(to, from, bytes)();
+      const Contender copy = library->copy(from, to, bytes);
+      rate = static_cast<double>(bytes) / median_seconds([&] {
+               copy();
+               library->finish();
+             });
+    }
+    return rate;
+  }
+
+  void add(const Case& job, const std::string& memory, const Reference& reference, const Array& kernel) {
+    const double least_seconds = static_cast<double>(job.in_bytes() + job.out_bytes()) / 2 / ceiling(memory);
+    const Array in = make(memory, job.in_shape(), job.in_type());
+    const Array out = job.in_place ? in : make(memory, job.out_shape(), job.out_type());
+    double weft_seconds = 0;
+    const auto report = [&](const std::string& who, double planning, const Contender& run, double predicted) {
+      // What an earlier contender left must not pass for this one's result.
+      if (!job.in_place) fill(runtime_, out, Stream::kernel);
+      const Timing timing = time_checked(settings_, runtime_, job, reference, in, out, run, job.in_place || job.kind == FftKind::irfft);
+      if (who == "weft") weft_seconds = timing.seconds;
+      rows.push_back({{"job", job.name()},
+                      {"memory", memory},
+                      {"library", who},
+                      {"plan_ms", planning * 1e3},
+                      {"run_ms", timing.seconds * 1e3},
+                      {"predicted_ms", predicted * 1e3},
+                      {"error", timing.error},
+                      {"of_ceiling", least_seconds / timing.seconds},
+                      {"weft_speedup", who == "weft" ? NAN : timing.seconds / weft_seconds}});
+    };
+
+    std::optional<Plan> plan;
+    const double planning = seconds_of([&] { plan = job.plan(runtime_, in, kernel, out); });
+    if (std::getenv("K_DESCRIBE")) std::cerr << job.name() << " " << memory << ": " << plan->describe(); //KNOB
+    report("weft", planning, [&] { plan->run(); }, plan->predicted_seconds());
+    plan.reset();
+
+    for (const std::string peer : {"cufft", "fftw"}) {
+      if (!settings_.wants(peer) || (peer == "cufft" ? gpu_ < 0 : memory != "pageable")) continue;
+      Contender run;
+      const double peer_planning = seconds_of([&] {
+        try {
+          run = contend(peer == "cufft" ? make_cufft(gpu_) : make_fftw(), job, in.view(), kernel.view(), out.view());
+        } catch (const Error& error) {
+          if (error.code() != ErrorCode::out_of_memory) throw;
+        }
+      });
+      if (run) report(peer, peer_planning, run, NAN);
+    }
+  }
+
+  const Settings& settings_;
+  Runtime runtime_;
+  std::vector<std::string> memories_;
+  int gpu_ = -1;
+  double bus_rate_ = 0;
+  double copy_rate_ = 0;
+};
+
+}  // namespace
+
+std::vector<Row> compare(const Settings& settings, const std::vector<Case>& cases) {
+  Comparison comparison(settings);
+  for (const Case& job : cases) comparison.add(job);
+  return comparison.rows;
+}
+
+}  // namespace weft::cli::bench

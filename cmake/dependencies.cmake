@@ -1,0 +1,48 @@
+# Finds the outside libraries, and chooses the GPU generations to compile for.
+
+set(WEFT_STARPU_ROOT "$ENV{WEFT_STARPU_ROOT}" CACHE PATH "An existing StarPU 1.4; empty for the one in .deps")
+set(WEFT_GPU_GENERATIONS all CACHE STRING "all (Ampere on), one (this machine's, or else Hopper), or a CUDA architecture list")
+list(PREPEND CMAKE_PREFIX_PATH ${WEFT_STARPU_ROOT} ${PROJECT_SOURCE_DIR}/.deps/starpu ${PROJECT_SOURCE_DIR}/.deps/catch2)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(STARPU REQUIRED IMPORTED_TARGET starpu-1.4)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3>=3.3.9 fftw3f>=3.3.9)
+find_library(FFTW_THREADS fftw3_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+find_library(FFTWF_THREADS fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+add_library(weft_fftw INTERFACE)
+target_link_libraries(weft_fftw INTERFACE ${FFTW_THREADS} ${FFTWF_THREADS} PkgConfig::FFTW)
+
+find_program(WEFT_NVCC nvcc)
+if(WEFT_NVCC OR CMAKE_CUDA_COMPILER)
+  set(cuda_found ON)
+endif()
+option(WEFT_CUDA "Build for NVIDIA GPUs too" ${cuda_found})
+
+if(WEFT_CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+  if(WEFT_GPU_GENERATIONS STREQUAL all)
+    # Code for a generation also runs on the later members of its family, and the last is kept as PTX for newer ones.
+    if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+      set(CMAKE_CUDA_ARCHITECTURES 80-real 90-real 100-real 120)
+    else()
+      set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+    endif()
+  elseif(WEFT_GPU_GENERATIONS STREQUAL one)
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE present ERROR_QUIET)
+    set(CMAKE_CUDA_ARCHITECTURES 90-real)
+    if(present MATCHES "^([0-9]+)\\.([0-9])")
+      set(CMAKE_CUDA_ARCHITECTURES ${CMAKE_MATCH_1}${CMAKE_MATCH_2}-real)
+    endif()
+  else()
+    set(CMAKE_CUDA_ARCHITECTURES ${WEFT_GPU_GENERATIONS})
+  endif()
+  # One CUDA runtime must serve both Weft and StarPU.
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  enable_language(CUDA)
+  # CMake knows this standard for CUDA only from 3.25.2 on.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA_STANDARD 20)
+endif()

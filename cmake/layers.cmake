@@ -1,0 +1,35 @@
+# Each layer is one target that sees only its own headers and those of the layers it names, so that an include which
+# crosses a layer fails to build.
+
+function(weft_set_warnings target)
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 sees an overlap in "text" + std::string.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+  endif()
+  if(WEFT_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
+  endif()
+endfunction()
+
+# weft_layer(NAME [SOURCES ...] [USES layers...] [LIBRARIES ...]) makes weft_NAME from the folder NAME.
+function(weft_layer name)
+  cmake_parse_arguments(layer "" "" "SOURCES;USES;LIBRARIES" ${ARGN})
+  set(root ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${root}/${name} SYMBOLIC)
+  list(TRANSFORM layer_USES PREPEND weft_)
+  if(NOT layer_SOURCES)
+    add_library(weft_${name} INTERFACE)
+    target_include_directories(weft_${name} INTERFACE ${root})
+    target_link_libraries(weft_${name} INTERFACE ${layer_USES})
+    return()
+  endif()
+  list(TRANSFORM layer_SOURCES PREPEND ${name}/)
+  add_library(weft_${name} STATIC ${layer_SOURCES})
+  target_include_directories(weft_${name} PUBLIC ${root})
+  target_link_libraries(weft_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LIBRARIES})
+  weft_set_warnings(weft_${name})
+endfunction()

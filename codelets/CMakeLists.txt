@@ -1,0 +1,22 @@
+weft_layer(spec SOURCES box.cpp bundle.cpp copy.cpp direct_call.cpp gpu_method.cpp on_chip.cpp sweep.cpp types.cpp)
+target_include_directories(weft_spec PUBLIC spec/include)
+
+weft_layer(ops USES spec)
+
+weft_layer(cpu SOURCES backend.cpp copy.cpp fftw_plan.cpp line_runner.cpp USES ops LIBRARIES weft_fftw)
+
+if(WEFT_CUDA)
+  weft_layer(cuda
+    SOURCES backend.cpp cufft_plan.cpp cufft_routines.cpp device.cpp line_kernels.cu on_chip_routine.cpp
+    USES ops LIBRARIES CUDA::cudart CUDA::cufft)
+  foreach(real float double)
+    foreach(part RANGE 3)
+      configure_file(cuda/on_chip_part.cu.in on_chip_${real}_${part}.cu @ONLY)
+      target_sources(weft_cuda PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/on_chip_${real}_${part}.cu)
+    endforeach()
+  endforeach()
+else()
+  weft_layer(cuda SOURCES device_absent.cpp USES spec)
+endif()
+
+weft_layer(starpu SOURCES box_interface.cpp submission.cpp USES cpu LIBRARIES PkgConfig::STARPU)

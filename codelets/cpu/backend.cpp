@@ -1,0 +1,97 @@
+#include "cpu/backend.hpp"
+
+#include <fftw3.h>
+
+#include <map>
+
+#include "cpu/copy.hpp"
+#include "cpu/line_runner.hpp"
+
+namespace weft::cpu {
+namespace {
+
+class FftwBackend final : public Backend {
+ public:
+  explicit FftwBackend(bool measure) : measure_(measure) {}
+
+  Routine prepare(const std::vector<Step>& steps) override {
+    std::vector<Routine> parts;
+    parts.reserve(steps.size());
+    for (const Step& step : steps) parts.push_back(std::visit([&](const auto& one) { return prepare(one); }, step));
+    return in_sequence(std::move(parts));
+  }
+
+  [[nodiscard]] Index work_bytes() const override { return work_bytes_; }
+
+ private:
+  static Routine prepare(const Copy& step) {
+    return [step](const Bindings& bindings) { copy(step.shape, bindings.address(step.from), bindings.address(step.to)); };
+  }
+
+  Routine prepare(const Sweep& step) {
+    LineRunner runner;
+    runner.sweep = merge_batch(step);
+    runner.layout = bundle_layout(runner.sweep);
+    work_bytes_ = std::max(work_bytes_, 2 * runner.layout.buffer_bytes);
+    if (step.transform == Transform::convolve) {
+      runner.first = plan(runner, Transform::forward);
+      runner.second = plan(runner, Transform::inverse);
+    } else if (step.transform != Transform::none) {
+      runner.first = plan(runner, step.transform);
+    }
+    if (step.fold || step.unfold) {
+      runner.twist = step.precision == Precision::float32 ? twist(single_twists_, step.length)
+                                                          : twist(double_twists_, step.length);
+    }
+    if (step.twiddle.exponent != Twiddle::Exponent::none) runner.twiddles = roots(step.twiddle.modulus);
+    return runner;
+  }
+
+  const FftwPlan* plan(const LineRunner& runner, Transform transform) {
+    // Measuring longer lines takes FFTW seconds.
+    constexpr Index kLongestMeasured = 1 << 14;
+    const BundleLayout& layout = runner.layout;
+    const FftwProblem problem{transform,
+                              runner.sweep.precision,
+                              runner.sweep.length,
+                              layout.lines,
+                              transform == Transform::real_forward ? layout.reals : layout.points,
+                              transform == Transform::real_inverse ? layout.reals : layout.points};
+    return &plans_.try_emplace(problem, problem, measure_ && problem.length <= kLongestMeasured).first->second;
+  }
+
+  template <class Real>
+  using Tables = std::map<Index, std::vector<ops::Complex<Real>>>;
+
+  ops::Roots roots(Index modulus) {
+    auto& table = root_tables_[modulus];
+    if (table.empty()) table = ops::Roots::make_table(modulus);
+    return {table.data(), modulus};
+  }
+
+  template <class Real>
+  const void* twist(Tables<Real>& tables, Index length) {
+    auto& table = tables[length];
+    if (table.empty()) {
+      const ops::Roots powers = roots(ops::twist_modulus(length));
+      table.resize(length);
+      for (Index i = 0; i < length; ++i) table[i] = powers.power<Real>(i);
+    }
+    return table.data();
+  }
+
+  bool measure_;
+  Index work_bytes_ = 0;
+  std::map<FftwProblem, FftwPlan> plans_;
+  Tables<double> root_tables_;
+  Tables<float> single_twists_;
+  Tables<double> double_twists_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(bool measure) { return std::make_unique<FftwBackend>(measure); }
+
+std::string fftw_version() { return ::fftw_version; }
+
+}  // namespace weft::cpu

@@ -1,0 +1,208 @@
+// The fused kernel. It is generic in everything but the length and the precision, which keeps the family small.
+#pragma once
+
+#include "cuda/on_chip_transform.cuh"
+#include "ops/line.hpp"
+#include "ops/roots.hpp"
+
+namespace weft::cuda {
+
+/// Where one line of a block lies. Worked out once and kept in shared memory, to spare registers.
+struct alignas(16) LinePlace {
+  Index in;   ///< the element that frame sample 0 would be, were it in the direct run
+  Index out;  ///< likewise
+  Index filter;
+  Index read;
+  Index line_in;
+  int direct_begin;
+  unsigned direct_count;
+  unsigned kept_count;
+  bool indirect;  ///< some samples need converting or the boundary rule
+};
+static_assert(sizeof(LinePlace) <= kOnChipLineBytes);
+
+__device__ inline LinePlace place_line(const OnChipArguments& arguments, unsigned line, int length) {
+  const Sweep& sweep = arguments.sweep;
+  const unsigned row = line / arguments.row_length;
+  const unsigned column = line - row * arguments.row_length;
+  if (row >= arguments.rows || column >= sweep.batch[0].extent) return {};
+  const LineOrigin origin = ops::advance(ops::locate(sweep, row, 1), sweep.batch[0].step, column);
+  const Index samples = sweep.fold ? 2 * length : length;
+  const ops::Run direct = ops::direct_loads(sweep.load, origin.read, samples);
+  const ops::Run kept = ops::kept_stores(sweep.store, origin.write, sweep.unfold ? 2 * length : length);
+  return {origin.in + (origin.read - sweep.load.first) * sweep.load.stride,
+          origin.out + origin.write * sweep.store.stride,
+          origin.filter,
+          origin.read,
+          origin.in,
+          static_cast<int>(direct.begin),
+          arguments.converts ? 0U : static_cast<unsigned>(direct.end - direct.begin),
+          static_cast<unsigned>(kept.end - kept.begin),
+          arguments.converts || (sweep.load.boundary != Boundary::zero && direct.end - direct.begin < samples)};
+}
+
+/// Puts a thread's samples outside the direct run into shared memory, from where it can index them at compile time.
+template <class Real>
+__device__ __noinline__ void load_indirect(const OnChipArguments& arguments, const LinePlace& place, int first,
+                                           int threads, Complex<Real>* line) {
+  const Sweep& sweep = arguments.sweep;
+  const auto length = static_cast<int>(sweep.length);
+  ops::with_elements(sweep.in.type, arguments.in, [&](const auto* in) {
+#pragma unroll 1
+    for (int i = first; i < (sweep.fold ? 2 * length : length); i += threads) {
+      if (static_cast<unsigned>(i - place.direct_begin) < place.direct_count) continue;
+      const Index source = ops::source_index(sweep.load, place.read + i);
+      const Complex<Real> value =
+          source < 0 ? Complex<Real>{} : ops::to_complex<Real>(in[place.line_in + source * sweep.load.stride]);
+      if (i < length) {
+        line[i] = value;
+      } else {
+        line[i - length].im = value.re;
+      }
+    }
+  });
+}
+
+/// Calls `visit(m, element)` for each of a thread's samples, Threads apart, that lies in a run of `count` which began
+/// `into_run` samples before the first.
+template <int Samples, int Threads, class Element, class Visit>
+__device__ __forceinline__ void for_each_in_run(Element* first, Index stride, unsigned into_run, unsigned count,
+                                                Visit visit) {
+#pragma unroll
+  for (int m = 0; m < Samples; ++m, first += Threads * stride) {
+    if (into_run + m * Threads < count) visit(m, *first);
+  }
+}
+
+/// Real rows are the common case, and their addresses are then constants.
+template <int Samples, int Threads, class Real, class Visit>
+__device__ __forceinline__ void for_each_real(Real* first, Index stride, unsigned into_run, unsigned count,
+                                              Visit visit) {
+  if (stride == 1) {
+    for_each_in_run<Samples, Threads>(first, 1, into_run, count, visit);
+  } else {
+    for_each_in_run<Samples, Threads>(first, stride, into_run, count, visit);
+  }
+}
+
+template <int Length, int Points, class Real>
+__device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArguments& arguments,
+                                     const LinePlace& place, unsigned t, Complex<Real>* line) {
+  constexpr int kThreads = Length / Points;
+  const Sweep& sweep = arguments.sweep;
+  if (place.indirect) {
+    load_indirect(arguments, place, t, kThreads, line);
+#pragma unroll
+    for (int m = 0; m < Points; ++m) v[m] = line[t + m * kThreads];
+  } else {
+#pragma unroll
+    for (int m = 0; m < Points; ++m) v[m] = {};
+  }
+  const Index stride = sweep.load.stride;
+  const Index first = place.in + t * stride;
+  const unsigned into_run = t - place.direct_begin;
+  if (sweep.fold) {
+    for_each_real<2 * Points, kThreads>(static_cast<const Real*>(arguments.in) + first, stride, into_run,
+                                        place.direct_count, [&](int m, const Real& sample) {
+                                          (m < Points ? v[m % Points].re : v[m % Points].im) = sample;
+                                        });
+    const Complex<Real> root = static_cast<const Complex<Real>*>(arguments.roots)[Length + t];
+    unrolled<Points>([&](auto index) {
+      constexpr int kM = decltype(index)::value;
+      v[kM] = ops::fold(v[kM].re, v[kM].im, rotate<kM, 4 * Points>(root));
+    });
+    return;
+  }
+  for_each_in_run<Points, kThreads>(static_cast<const Complex<Real>*>(arguments.in) + first, stride, into_run,
+                                    place.direct_count, [&](int m, const Complex<Real>& sample) { v[m] = sample; });
+  // An inverse transform is a forward one between two conjugations.
+  if ((sweep.transform == Transform::inverse) != (sweep.conjugate_loads_from == 0)) {
+#pragma unroll
+    for (int m = 0; m < Points; ++m) v[m] = conj(v[m]);
+  }
+}
+
+template <int Length, int Points, class Real>
+__device__ __forceinline__ void store(Complex<Real> (&v)[Points], const OnChipArguments& arguments,
+                                      const LinePlace& place, unsigned t) {
+  constexpr int kThreads = Length / Points;
+  const Sweep& sweep = arguments.sweep;
+  const Index stride = sweep.store.stride;
+  const Index first = place.out + t * stride;
+  const unsigned into_run = t - static_cast<unsigned>(sweep.store.skip);
+  const auto scale = static_cast<Real>(sweep.scale);
+  if (sweep.check_finite && place.kept_count > 0 && !ops::is_finite(v[0])) *arguments.not_finite = 1;
+  if (sweep.unfold) {
+    const Complex<Real> root = static_cast<const Complex<Real>*>(arguments.roots)[Length + t] * scale;
+    unrolled<Points>([&](auto index) {
+      constexpr int kM = decltype(index)::value;
+      v[kM] = ops::unfold(conj(v[kM]), rotate<kM, 4 * Points>(root));
+    });
+    for_each_real<2 * Points, kThreads>(
+        static_cast<Real*>(arguments.out) + first, stride, into_run, place.kept_count,
+        [&](int m, Real& sample) { sample = m < Points ? v[m % Points].re : v[m % Points].im; });
+    return;
+  }
+  const Real imaginary_scale = sweep.transform == Transform::forward ? scale : -scale;
+  for_each_in_run<Points, kThreads>(static_cast<Complex<Real>*>(arguments.out) + first, stride, into_run,
+                                    place.kept_count, [&](int m, Complex<Real>& sample) {
+                                      sample = {v[m].re * scale, v[m].im * imaginary_scale};
+                                    });
+}
+
+template <class Real, int Length, int Points, int ThreadLimit>
+__global__ void __launch_bounds__(ThreadLimit, 1) sweep_on_chip(const __grid_constant__ OnChipArguments arguments) {
+  constexpr int kThreads = Length / Points;
+  extern __shared__ LinePlace places[];
+  const unsigned lines = arguments.lines;
+  auto* shared = reinterpret_cast<Complex<Real>*>(places + lines);
+  if (threadIdx.x < lines) places[threadIdx.x] = place_line(arguments, blockIdx.x * lines + threadIdx.x, Length);
+  __syncthreads();
+
+  // Neighbouring threads take neighbouring addresses: the same sample of several columns, or several of one row.
+  const auto seat_for = [&](bool columns) {
+    return columns ? Seat{threadIdx.x & (lines - 1), threadIdx.x >> (__ffs(lines) - 1)}
+                   : Seat{threadIdx.x / kThreads, threadIdx.x % kThreads};
+  };
+  Seat seat = seat_for(arguments.loads_columns);
+  Complex<Real> v[Points];
+  load<Length>(v, arguments, places[seat.line], seat.thread, shared + seat.line * arguments.pitch);
+
+#pragma unroll 1
+  for (bool filters = arguments.sweep.transform == Transform::convolve;; filters = false) {
+    const Seat final_seat = seat_for(arguments.stores_columns);
+    transform<Length>(v, seat, final_seat, shared, arguments.pitch, static_cast<const Complex<Real>*>(arguments.roots));
+    seat = final_seat;
+    if (!filters) break;
+    const Index stride = arguments.sweep.filter_stride;
+    const auto* filter = static_cast<const Complex<Real>*>(arguments.filter) + places[seat.line].filter;
+    filter += seat.thread * stride;
+#pragma unroll
+    for (int m = 0; m < Points; ++m, filter += kThreads * stride) v[m] = conj(v[m] * *filter);
+  }
+  store<Length>(v, arguments, places[seat.line], seat.thread);
+}
+
+template <class Real, int Entry>
+const void* kernel_of_entry() {
+  constexpr OnChipLength kShape = kOnChipLengths[Entry];
+  constexpr int kLimit = on_chip_thread_limit(kShape.points, sizeof(Real) == 4 ? Precision::float32 : Precision::float64);
+  if constexpr (kShape.length / kShape.points > kLimit) {
+    return nullptr;
+  } else {
+    return reinterpret_cast<const void*>(sweep_on_chip<Real, kShape.length, kShape.points, kLimit>);
+  }
+}
+
+template <class Real, int Part, int... Numbers>
+const void* kernel_of_part(int number, std::integer_sequence<int, Numbers...>) {
+  return std::array{kernel_of_entry<Real, Numbers * kOnChipParts + Part>()...}[number];
+}
+
+template <class Real, int Part>
+const void* on_chip_kernel(int entry) {
+  constexpr int kCount = (static_cast<int>(kOnChipLengths.size()) - Part + kOnChipParts - 1) / kOnChipParts;
+  return kernel_of_part<Real, Part>(entry / kOnChipParts, std::make_integer_sequence<int, kCount>{});
+}
+
+}  // namespace weft::cuda

@@ -1,0 +1,76 @@
+// Roots of unity: the twist of a folded line, and the twiddles of a split axis.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "ops/convert.hpp"
+#include "spec/sweep.hpp"
+
+namespace weft::ops {
+
+/// exp(-2 pi i exponent / modulus), correctly rounded or nearly so.
+template <class Real>
+Complex<Real> unit_root(Index exponent, Index modulus) {
+  const long double angle = -2 * std::numbers::pi_v<long double> * exponent / modulus;
+  return {static_cast<Real>(std::cos(angle)), static_cast<Real>(std::sin(angle))};
+}
+
+/// Gives any power of one root as the product of two entries of a table about 2 sqrt(modulus) long.
+struct Roots {
+  const Complex<double>* table = nullptr;
+  Index modulus = 1;
+  int shift = 0;
+
+  Roots() = default;
+  Roots(const void* entries, Index root_modulus)
+      : table(static_cast<const Complex<double>*>(entries)),
+        modulus(root_modulus),
+        shift(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(root_modulus))) / 2) {}
+
+  static std::vector<Complex<double>> make_table(Index modulus) {
+    const Index fine = Index{1} << Roots(nullptr, modulus).shift;
+    std::vector<Complex<double>> entries;
+    for (Index exponent = 0; exponent < fine; ++exponent) entries.push_back(unit_root<double>(exponent, modulus));
+    for (Index exponent = 0; exponent < modulus; exponent += fine) {
+      entries.push_back(unit_root<double>(exponent, modulus));
+    }
+    return entries;
+  }
+
+  /// `exponent` lies in [0, modulus).
+  template <class Real>
+  [[nodiscard]] WEFT_HD Complex<Real> power(Index exponent) const {
+    const Index fine = Index{1} << shift;
+    return to_complex<Real>(table[exponent & (fine - 1)] * table[fine + (exponent >> shift)]);
+  }
+};
+
+template <class Real>
+WEFT_HD Complex<Real> twiddle_factor(const Twiddle& twiddle, const Roots& roots, Index sample, Index column) {
+  Index exponent = sample * column;
+  if (twiddle.exponent == Twiddle::Exponent::square) {
+    const __uint128_t position = sample + column;
+    exponent = static_cast<Index>(position * position % static_cast<std::uint64_t>(roots.modulus));
+  }
+  const Complex<Real> root = roots.power<Real>(exponent);
+  return twiddle.conjugate ? conj(root) : root;
+}
+
+/// The twist of point j of a folded line of length N is the conjugate of the j-th power of this modulus's root.
+constexpr Index twist_modulus(Index length) { return 4 * length; }
+
+template <class Real>
+WEFT_HD Complex<Real> fold(Real low, Real high, Complex<Real> root) {
+  return Complex<Real>{low, high} * conj(root);
+}
+
+/// The low sample is the result's real part, and the high one its imaginary part.
+template <class Real>
+WEFT_HD Complex<Real> unfold(Complex<Real> point, Complex<Real> root) {
+  return point * root;
+}
+
+}  // namespace weft::ops

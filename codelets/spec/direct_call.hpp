@@ -1,0 +1,32 @@
+// Recognises sweeps that one strided, batched library transform can do where the arrays lie.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "spec/backend.hpp"
+
+namespace weft {
+
+/// Sweeps that no direct call can do are gathered for cuFFT in chunks of about this size, or of one line.
+inline constexpr Index kGatheredBytes = Index{128} << 20;
+
+/// A loop over the input and the output, with strides in elements.
+struct IoAxis {
+  Index extent = 1;
+  Index in = 1;
+  Index out = 1;
+};
+
+struct DirectCall {
+  int sweeps = 1;            ///< how many it replaces
+  std::vector<IoAxis> axes;  ///< one to three, slowest first, each stride a multiple of the next
+  IoAxis batch;
+  CopyShape loops;  ///< the batch axes that are left to the caller, in bytes
+  double scale = 1;  ///< also left to the caller
+};
+
+/// The call that replaces the most sweeps from the start of `steps`, within what cuFFT's layouts can express.
+std::optional<DirectCall> find_direct_call(std::span<const Step> steps);
+
+}  // namespace weft

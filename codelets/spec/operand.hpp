@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "weft/dims.hpp"
+#include "weft/types.hpp"
+
+namespace weft {
+
+/// The buffer number of the running worker's scratch memory.
+inline constexpr int kScratch = -1;
+
+/// Where an array starts. Plans name buffers by number, so that one plan serves many arrays.
+struct Operand {
+  int buffer = kScratch;
+  Index offset = 0;  ///< bytes
+  DType type = DType::float32;
+  bool operator==(const Operand& other) const = default;
+};
+
+/// What a task needs besides its steps.
+struct Bindings {
+  std::span<std::byte* const> buffers;
+  std::byte* scratch = nullptr;  ///< the intermediates that the planner laid out
+  std::byte* work = nullptr;     ///< the back end's own work area
+  int* not_finite = nullptr;     ///< set to 1 by a checking sweep that meets a NaN or an infinity
+  void* stream = nullptr;        ///< a cudaStream_t on GPUs
+
+  [[nodiscard]] std::byte* address(const Operand& operand) const {
+    return (operand.buffer == kScratch ? scratch : buffers[operand.buffer]) + operand.offset;
+  }
+};
+
+}  // namespace weft

@@ -1,0 +1,77 @@
+#include "spec/sweep.hpp"
+
+#include <cstdlib>
+
+namespace weft {
+
+Index line_count(const Sweep& sweep) {
+  Index count = 1;
+  for (int axis = 0; axis < sweep.batch_rank; ++axis) count *= sweep.batch[axis].extent;
+  return count;
+}
+
+Index samples_in(const Sweep& sweep) {
+  if (sweep.transform == Transform::real_inverse) return sweep.length / 2 + 1;
+  return sweep.fold ? 2 * sweep.length : sweep.length;
+}
+
+Index samples_out(const Sweep& sweep) {
+  if (sweep.transform == Transform::real_forward) return sweep.length / 2 + 1;
+  return sweep.unfold ? 2 * sweep.length : sweep.length;
+}
+
+DType frame_type_in(const Sweep& sweep) {
+  const bool real = sweep.fold || sweep.transform == Transform::real_forward;
+  return real ? real_type(sweep.precision) : complex_type(sweep.precision);
+}
+
+DType frame_type_out(const Sweep& sweep) {
+  const bool real = sweep.unfold || sweep.transform == Transform::real_inverse;
+  return real ? real_type(sweep.precision) : complex_type(sweep.precision);
+}
+
+bool is_plain(const Sweep& sweep) {
+  for (int axis = 0; axis < sweep.batch_rank; ++axis) {
+    if (sweep.batch[axis].step.read != 0 || sweep.batch[axis].step.write != 0) return false;
+  }
+  const bool only_transforms = sweep.transform != Transform::none && sweep.transform != Transform::convolve &&
+                               !sweep.fold && !sweep.unfold && !sweep.check_finite &&
+                               sweep.twiddle.exponent == Twiddle::Exponent::none &&
+                               sweep.conjugate_loads_from == kNever && sweep.conjugate_stores_from == kNever;
+  const bool loads_all = sweep.in.type == frame_type_in(sweep) && sweep.origin.read == 0 && sweep.load.first == 0 &&
+                         std::min(sweep.load.held, sweep.load.end) >= samples_in(sweep);
+  const bool stores_all = sweep.out.type == frame_type_out(sweep) && sweep.origin.write == 0 && sweep.store.skip == 0 &&
+                          sweep.store.end == samples_out(sweep);
+  return only_transforms && loads_all && stores_all;
+}
+
+bool loads_columns(const Sweep& sweep) {
+  const LineOrigin& step = sweep.batch[0].step;
+  return step.read == 0 && step.in != 0 && std::abs(step.in) < std::abs(sweep.load.stride);
+}
+
+bool stores_columns(const Sweep& sweep) {
+  const LineOrigin& step = sweep.batch[0].step;
+  return step.write == 0 && step.out != 0 && std::abs(step.out) < std::abs(sweep.store.stride);
+}
+
+Sweep merge_batch(Sweep sweep) {
+  int rank = 0;
+  for (int axis = 0; axis < sweep.batch_rank; ++axis) {
+    const BatchAxis next = sweep.batch[axis];
+    if (rank > 0) {
+      auto& [count, step] = sweep.batch[rank - 1];
+      if (next.step == LineOrigin{step.in * count, step.out * count, step.filter * count, step.read * count,
+                                  step.write * count, step.column * count}) {
+        count *= next.extent;
+        continue;
+      }
+    }
+    sweep.batch[rank++] = next;
+  }
+  std::fill(sweep.batch + rank, std::end(sweep.batch), BatchAxis{});
+  sweep.batch_rank = std::max(rank, 1);
+  return sweep;
+}
+
+}  // namespace weft

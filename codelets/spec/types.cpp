@@ -1,0 +1,40 @@
+#include "weft/types.hpp"
+
+#include <array>
+
+namespace weft {
+namespace {
+
+struct TypeFacts {
+  const char* name;
+  std::size_t size;
+  Precision precision;
+};
+
+const TypeFacts& facts_of(DType type) {
+  constexpr Precision kSingle = Precision::float32;
+  constexpr Precision kDouble = Precision::float64;
+  static constexpr std::array<TypeFacts, 14> kFacts{{{"bool", 1, kSingle},
+                                                     {"int8", 1, kSingle},
+                                                     {"uint8", 1, kSingle},
+                                                     {"int16", 2, kSingle},
+                                                     {"uint16", 2, kSingle},
+                                                     {"int32", 4, kDouble},
+                                                     {"uint32", 4, kDouble},
+                                                     {"int64", 8, kDouble},
+                                                     {"uint64", 8, kDouble},
+                                                     {"float16", 2, kSingle},
+                                                     {"float32", 4, kSingle},
+                                                     {"float64", 8, kDouble},
+                                                     {"complex64", 8, kSingle},
+                                                     {"complex128", 16, kDouble}}};
+  return kFacts.at(static_cast<std::size_t>(type));
+}
+
+}  // namespace
+
+const char* name_of(DType type) { return facts_of(type).name; }
+std::size_t size_of(DType type) { return facts_of(type).size; }
+Precision precision_of(DType type) { return facts_of(type).precision; }
+
+}  // namespace weft

@@ -1,0 +1,23 @@
+weft_layer(plan
+  SOURCES cut.cpp describe.cpp field.cpp graph.cpp lengths.cpp long_axis.cpp lower.cpp pass.cpp planner.cpp recipes.cpp
+          regions.cpp schedule.cpp search.cpp simulate.cpp task_cost.cpp window.cpp
+  USES spec)
+weft_layer(topology SOURCES cores.cpp placement.cpp survey.cpp
+  USES cuda plan starpu LIBRARIES PkgConfig::HWLOC PkgConfig::STARPU)
+weft_layer(host SOURCES memory.cpp stager.cpp USES cpu cuda LIBRARIES Threads::Threads)
+weft_layer(io SOURCES file.cpp npy_header.cpp USES spec LIBRARIES Threads::Threads)
+weft_layer(exec
+  SOURCES context.cpp engine.cpp executable.cpp program.cpp run.cpp starpu_session.cpp workspace.cpp
+  USES host topology LIBRARIES PkgConfig::STARPU)
+weft_layer(api
+  SOURCES arguments.cpp array.cpp copying.cpp meanings.cpp npy.cpp plan.cpp planning.cpp runtime.cpp stats.cpp
+  USES exec io)
+target_include_directories(weft_api PUBLIC include)
+target_compile_definitions(weft_api PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+
+# What users link: the public headers and nothing else.
+add_library(weft INTERFACE)
+add_library(weft::weft ALIAS weft)
+target_include_directories(weft INTERFACE include ${PROJECT_SOURCE_DIR}/codelets/spec/include)
+target_link_libraries(weft INTERFACE $<LINK_ONLY:weft_api>)
+target_compile_features(weft INTERFACE cxx_std_20)

@@ -1,0 +1,56 @@
+// One runtime's devices, and its account of their memory.
+#pragma once
+
+#include <atomic>
+
+#include "exec/engine.hpp"
+
+namespace weft::exec {
+
+class Workspace;
+
+/// The budgets limit what a runtime's plans and arrays hold together; 0 is whatever is free.
+struct Limits {
+  Index gpu_budget = 0;  ///< on each device with its own memory
+  Index host_budget = 0;
+  bool fused_kernels = true;
+};
+
+class Context : public std::enable_shared_from_this<Context> {
+ public:
+  Context(const std::vector<int>& gpus, int cpu_workers, Limits limits);
+
+  /// A machine that exists only for planning.
+  Context(plan::Machine machine, Limits limits);
+
+  [[nodiscard]] Engine& engine() const { return *engine_; }
+  [[nodiscard]] const plan::Machine& machine() const { return inventory_.machine; }
+  [[nodiscard]] const starpu::Site& site(int device) const { return inventory_.sites[device]; }
+  [[nodiscard]] bool is_real() const { return engine_ != nullptr; }
+  [[nodiscard]] bool has_gpus() const { return is_real() && machine().devices.back().is_gpu(); }
+
+  /// What may still be allocated on a device.
+  [[nodiscard]] Index available(int device) const;
+  [[nodiscard]] Index held(int device) const { return held_[device]; }
+
+  /// Counts `bytes` against the device's budget until the result is destroyed.
+  std::shared_ptr<void> charge(int device, Index bytes);
+
+  /// Memory that is counted likewise. `pinned` concerns the host alone.
+  std::shared_ptr<std::byte> allocate(int device, Index bytes, bool pinned);
+
+  /// Held while a plan is made, so that two cannot both count on the same memory.
+  std::mutex planning;
+
+  /// The workspace that large plans share.
+  std::weak_ptr<Workspace> shared_workspace;
+
+ private:
+  void apply(Limits limits);
+
+  std::shared_ptr<Engine> engine_;
+  topology::Inventory inventory_;
+  std::vector<std::atomic<Index>> held_;
+};
+
+}  // namespace weft::exec

@@ -1,0 +1,82 @@
+#include "exec/engine.hpp"
+
+#include "cuda/device.hpp"
+
+namespace weft::exec {
+namespace {
+
+std::vector<int> numa_nodes_of(const std::vector<int>& gpus) {
+  std::vector<int> nodes;
+  nodes.reserve(gpus.size());
+  for (const int gpu : gpus) nodes.push_back(topology::numa_node_of(cuda::facts_of(gpu).pci_address));
+  return nodes;
+}
+
+}  // namespace
+
+std::shared_ptr<Engine> Engine::acquire(const std::vector<int>& gpus, int cpu_workers) {
+  // Owners are counted under the lock, so that a stop ends before the next start begins. Neither is ever destroyed,
+  // since an owner may be a static object itself.
+  static auto& mutex = *new std::mutex;
+  static Engine* engine = nullptr;
+  static int owners = 0;
+
+  topology::Host host = topology::survey_host();
+  if (cpu_workers > static_cast<int>(host.cores.size())) {
+    throw Error(ErrorCode::no_device, std::to_string(cpu_workers) + " CPU workers were asked for, but this process may use " +
+                                          std::to_string(host.cores.size()) + " cores");
+  }
+  const std::lock_guard lock(mutex);
+  if (owners == 0) engine = new Engine(std::move(host), gpus, cpu_workers);
+  ++owners;
+  return {engine, [](Engine* shared) {
+            const std::lock_guard stopping(mutex);
+            if (--owners == 0) delete shared;
+          }};
+}
+
+Engine::Engine(topology::Host host, const std::vector<int>& gpus, int cpu_workers)
+    : host_(std::move(host)),
+      gpus_(gpus),
+      placement_(topology::place_threads(host_.cores, numa_nodes_of(gpus), cpu_workers)),
+      session_(gpus, placement_) {}
+
+topology::Inventory Engine::inventory(const std::vector<int>& gpus, int cpu_workers) const {
+  const std::vector<int> running = topology::running_gpus();
+  for (const int gpu : gpus) {
+    if (std::find(running.begin(), running.end(), gpu) != running.end()) continue;
+    throw Error(ErrorCode::no_device, "StarPU is running without GPU " + std::to_string(gpu) +
+                                          ": it was built without CUDA, or was first started with other devices");
+  }
+  topology::Inventory found = topology::survey_devices(host_, gpus, cpu_workers, staging_threads());
+  if (found.machine.size() == 1 && found.machine.devices.front().workers == 0) {
+    throw Error(ErrorCode::no_device, "StarPU is running without CPU workers: it was first started with other devices");
+  }
+  return found;
+}
+
+int Engine::staging_threads() const {
+  if (placement_.stagers.empty() || placement_.stagers.front().empty()) return host::Stager::kUnplacedThreads;
+  return static_cast<int>(placement_.stagers.front().size());
+}
+
+host::Stager& Engine::stager(int gpu) {
+  std::vector<unsigned> cores;
+  if (const auto known = std::find(gpus_.begin(), gpus_.end(), gpu); known != gpus_.end()) {
+    for (const topology::Core& core : placement_.stagers[known - gpus_.begin()]) cores.push_back(core.os);
+  }
+  const std::lock_guard lock(stagers_mutex_);
+  return stagers_.try_emplace(gpu, gpu, cores).first->second;
+}
+
+void Engine::begin_run() {
+  const std::lock_guard lock(runs_mutex_);
+  if (runs_++ == 0) session_.wake();
+}
+
+void Engine::end_run() {
+  const std::lock_guard lock(runs_mutex_);
+  if (--runs_ == 0) session_.sleep();
+}
+
+}  // namespace weft::exec

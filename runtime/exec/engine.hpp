@@ -1,0 +1,44 @@
+// What all the runtimes of a process share, since there is only one StarPU.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "exec/starpu_session.hpp"
+#include "host/stager.hpp"
+#include "topology/survey.hpp"
+
+namespace weft::exec {
+
+class Engine {
+ public:
+  /// Starts the engine with these devices, or joins the running one, which must have the GPUs. It stops with the last
+  /// owner. A negative `cpu_workers` takes the cores that the GPUs leave.
+  static std::shared_ptr<Engine> acquire(const std::vector<int>& gpus, int cpu_workers);
+
+  Engine(topology::Host host, const std::vector<int>& gpus, int cpu_workers);
+
+  [[nodiscard]] const topology::Host& host() const { return host_; }
+  [[nodiscard]] topology::Inventory inventory(const std::vector<int>& gpus, int cpu_workers) const;
+  [[nodiscard]] int staging_threads() const;
+
+  /// Started on first use.
+  host::Stager& stager(int gpu);
+
+  /// StarPU's workers are awake while any run is between these calls.
+  void begin_run();
+  void end_run();
+
+ private:
+  topology::Host host_;
+  std::vector<int> gpus_;
+  topology::Placement placement_;
+  StarpuSession session_;
+  std::mutex runs_mutex_;
+  int runs_ = 0;
+  std::mutex stagers_mutex_;
+  std::map<int, host::Stager> stagers_;
+};
+
+}  // namespace weft::exec

@@ -1,0 +1,24 @@
+// A task graph made ready to run.
+#pragma once
+
+#include "exec/context.hpp"
+#include "plan/graph.hpp"
+
+namespace weft::exec {
+
+struct Program {
+  /// Makes the library plans and tables. `measure` lets FFTW time its candidates.
+  Program(plan::Graph planned, const Context& context, bool measure);
+
+  plan::Graph graph;  ///< with the work areas that the back ends really need
+  std::vector<std::unique_ptr<Backend>> backends;  ///< by device; null where there is no task
+  std::vector<Routine> routines;                   ///< by op
+  bool streams_to_gpus = false;                    ///< some transfer has one end on the host and one on a GPU
+
+  /// Handing the graph to StarPU could only add delay: it is one task, or tasks for one worker.
+  bool is_serial = true;
+
+  [[nodiscard]] Index held_bytes(int device) const { return backends[device] ? backends[device]->held_bytes() : 0; }
+};
+
+}  // namespace weft::exec

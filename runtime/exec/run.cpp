@@ -1,0 +1,151 @@
+#include "exec/run.hpp"
+
+#include "cuda/device.hpp"
+
+namespace weft::exec {
+
+using plan::Op;
+
+Run::Run(const std::vector<std::byte*>& arrays, const Program& program, PlanMemory& shared)
+    : program_(program), shared_(shared), machine_(shared.context->machine()), buffers_(plan::unit_buffer(machine_)) {
+  static std::byte unit{1};
+  buffers_.push_back(&unit);
+  buffers_.insert(buffers_.end(), arrays.begin(), arrays.end());
+}
+
+void Run::begin() {
+  for (int device = 0; device < machine_.size(); ++device) {
+    buffers_[plan::kept_buffer(device)] = shared_.kept[device].get();
+    buffers_[plan::arena_buffer(device)] = shared_.workspace->block(device);
+    if (shared_.workspace->size(device) < program_.graph.needs[device].bytes()) {
+      fail(std::make_exception_ptr(Error(ErrorCode::out_of_memory, "the plan has lost its workspace")));
+    }
+  }
+  *not_finite() = 0;
+  shared_.timeline.assign(program_.graph.ops.size(), {});
+}
+
+void Run::complete() {
+  if (!program_.is_serial) {
+    submit();
+    return wait();
+  }
+  const auto turn = shared_.workspace->hold_turn();
+  begin();
+  const std::vector<Op>& ops = program_.graph.ops;
+  const int gpu = machine_.devices[ops.front().device].gpu;
+  const auto current = gpu < 0 ? nullptr : cuda::make_current(gpu);
+  for (std::size_t index = 0; index < ops.size(); ++index) {
+    if (ops[index].kind != Op::Kind::task) continue;
+    shared_.timeline[index].begin = starpu::Clock::now();
+    run_task(index, 0, nullptr);
+    if (gpu >= 0) cuda::synchronize(nullptr);
+    shared_.timeline[index].end = starpu::Clock::now();
+  }
+  all_finite_ = *not_finite() == 0;
+  done_ = true;
+}
+
+void Run::submit() {
+  const std::vector<Op>& ops = program_.graph.ops;
+  // Asked for each buffer once, and here, where an error can still reach the caller.
+  std::map<int, bool> is_pinned;
+  const auto dma_reaches = [&](const Operand& operand) {
+    if (operand.buffer <= plan::unit_buffer(machine_)) return operand.buffer < plan::unit_buffer(machine_);
+    const auto [entry, added] = is_pinned.try_emplace(operand.buffer);
+    if (added) entry->second = cuda::residence_of(buffers_[operand.buffer]) == cuda::Residence::pinned;
+    return entry->second;
+  };
+  for (const Op& op : ops) {
+    const int from_gpu = machine_.devices[op.source].gpu;
+    const int to_gpu = machine_.devices[op.device].gpu;
+    const bool staged = op.kind == Op::Kind::transfer && (from_gpu >= 0 || to_gpu >= 0) &&
+                        (!suits_dma(op.copy().shape) || (from_gpu < 0 && !dma_reaches(op.copy().from)) ||
+                         (to_gpu < 0 && !dma_reaches(op.copy().to)));
+    stagers_.push_back(staged ? &shared_.context->engine().stager(from_gpu >= 0 ? from_gpu : to_gpu) : nullptr);
+  }
+  shared_.workspace->take_turn([this] { hand_to_starpu(); });
+}
+
+void Run::hand_to_starpu() {
+  Engine& engine = shared_.context->engine();
+  engine.begin_run();
+  begin();
+  submission_.emplace([this] { return is_cancelled(); });
+  for (std::size_t index = 0; index < program_.graph.ops.size(); ++index) {
+    const Op& op = program_.graph.ops[index];
+    starpu::Span& span = shared_.timeline[index];
+    if (op.kind == Op::Kind::task) {
+      const auto body = [this, index](int lane, void* stream) { run_task(index, lane, stream); };
+      submission_->add_task(shared_.context->site(op.device), body, op.after, span);
+    } else if (op.kind == Op::Kind::transfer) {
+      add_transfer(op, stagers_[index], span);
+    } else {
+      submission_->add_join(op.after, span);
+    }
+  }
+  submission_->start([this, &engine] {
+    all_finite_ = *not_finite() == 0;
+    shared_.workspace->end_turn();
+    engine.end_run();
+    const std::lock_guard lock(mutex_);
+    done_ = true;
+    ended_.notify_all();
+  });
+}
+
+void Run::add_transfer(const Op& op, host::Stager* stager, starpu::Span& span) {
+  const Bindings bindings{buffers_};
+  const Copy& copy = op.copy();
+  const host::StagedCopy ends{copy.shape, bindings.address(copy.from), machine_.devices[op.source].gpu,
+                              bindings.address(copy.to), machine_.devices[op.device].gpu};
+  if (stager == nullptr) {
+    const Context& context = *shared_.context;
+    return submission_->add_transfer(copy.shape, ends.from, context.site(op.source), ends.to, context.site(op.device),
+                                     op.after, span);
+  }
+  const auto stage = [this, stager, ends](const std::function<void()>& done) {
+    if (is_cancelled()) return done();
+    stager->copy(ends, [this, done](const std::exception_ptr& failure) {
+      if (failure) fail(failure);
+      done();
+    });
+  };
+  span.lane = kStagedLane;
+  submission_->add_host_stage(stage, op.after, span);
+}
+
+void Run::run_task(std::size_t index, int lane, void* stream) noexcept {
+  if (is_cancelled()) return;
+  const int device = program_.graph.ops[index].device;
+  const plan::Needs& needs = program_.graph.needs[device];
+  std::byte* scratch = buffers_[plan::arena_buffer(device)] + needs.arena + lane % needs.lanes * (needs.scratch + needs.work);
+  try {
+    program_.routines[index]({buffers_, scratch, scratch + needs.scratch, not_finite(), stream});
+  } catch (...) {
+    fail(std::current_exception());
+  }
+}
+
+void Run::fail(const std::exception_ptr& failure) {
+  if (!failed_.exchange(true)) failure_ = failure;
+}
+
+bool Run::is_cancelled() const { return failed_ || std::atomic_ref(*not_finite()) != 0; }
+
+bool Run::is_done() {
+  const std::lock_guard lock(mutex_);
+  return done_;
+}
+
+void Run::wait() {
+  std::unique_lock lock(mutex_);
+  ended_.wait(lock, [&] { return done_; });
+}
+
+bool Run::outcome() const {
+  if (failure_) std::rethrow_exception(failure_);
+  return all_finite_;
+}
+
+}  // namespace weft::exec

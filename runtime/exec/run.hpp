@@ -1,0 +1,65 @@
+// One run of a program on the user's arrays.
+#pragma once
+
+#include <condition_variable>
+#include <optional>
+
+#include "exec/program.hpp"
+#include "exec/workspace.hpp"
+
+namespace weft::exec {
+
+/// What the runs of one plan have in common. They use it only during their turn in the workspace.
+struct PlanMemory {
+  std::shared_ptr<Context> context;
+  std::shared_ptr<Workspace> workspace;
+  std::vector<std::shared_ptr<std::byte>> kept;  ///< by device
+  std::shared_ptr<std::byte> not_finite;         ///< an int that every device can write
+  std::vector<starpu::Span> timeline;            ///< of the latest run, by op
+};
+
+/// Marks the span of a transfer that went through a stager.
+inline constexpr int kStagedLane = -1;
+
+class Run {
+ public:
+  /// `arrays` are the addresses of the user's buffers. The other arguments outlive the run.
+  Run(const std::vector<std::byte*>& arrays, const Program& program, PlanMemory& shared);
+
+  /// Returns at once.
+  void submit();
+
+  /// Submits and waits, or does a serial program's tasks on this thread.
+  void complete();
+
+  [[nodiscard]] bool is_done();
+  void wait();
+
+  /// Once the run is done: throws what went wrong, or returns whether all was finite.
+  [[nodiscard]] bool outcome() const;
+
+ private:
+  void begin();
+  void hand_to_starpu();
+  void add_transfer(const plan::Op& op, host::Stager* stager, starpu::Span& span);
+  void run_task(std::size_t index, int lane, void* stream) noexcept;
+  void fail(const std::exception_ptr& failure);
+  [[nodiscard]] bool is_cancelled() const;
+  [[nodiscard]] int* not_finite() const { return reinterpret_cast<int*>(shared_.not_finite.get()); }
+
+  const Program& program_;
+  PlanMemory& shared_;
+  const plan::Machine& machine_;
+  std::vector<std::byte*> buffers_;
+  std::vector<host::Stager*> stagers_;  ///< by op: null where StarPU's own transfers serve
+  std::optional<starpu::Submission> submission_;
+
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  bool done_ = false;
+  bool all_finite_ = true;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace weft::exec

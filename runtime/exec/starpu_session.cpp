@@ -1,0 +1,135 @@
+#include "exec/starpu_session.hpp"
+
+#include <fcntl.h>
+#include <starpu.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "cuda/device.hpp"
+
+namespace weft::exec {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Sets a variable that StarPU reads when it starts, unless the user has.
+class DefaultVariable {
+ public:
+  DefaultVariable(const char* name, const std::string& value) : name_(std::getenv(name) == nullptr ? name : nullptr) {
+    if (name_ != nullptr) setenv(name_, value.c_str(), 0);
+  }
+  DefaultVariable(const DefaultVariable&) = delete;
+  DefaultVariable& operator=(const DefaultVariable&) = delete;
+  ~DefaultVariable() {
+    if (name_ != nullptr) unsetenv(name_);
+  }
+
+ private:
+  const char* name_;
+};
+
+/// The folder of StarPU's bus calibration, locked while it starts. StarPU ends the process if it cannot write there, or
+/// finds a file that another process has not finished.
+class CalibrationFolder {
+ public:
+  CalibrationFolder() {
+    const char* cache = std::getenv("XDG_CACHE_HOME");
+    const char* home = std::getenv("HOME");
+    const fs::path root = cache != nullptr && *cache != 0 ? fs::path(cache) : fs::path(home == nullptr ? "/" : home) / ".cache";
+    std::error_code ignored;
+    // Runs that see different devices keep different figures, and StarPU would otherwise measure again at each change.
+    path_ = root / "weft" / ("bus-" + std::to_string(cuda::gpu_count()) + "-gpus");
+    fs::create_directories(path_, ignored);
+    if (access(path_.c_str(), W_OK | X_OK) == 0) lock_ = open((path_ / "lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+    if (lock_ < 0) {
+      std::string pattern = fs::temp_directory_path(ignored) / "weft-XXXXXX";
+      if (mkdtemp(pattern.data()) == nullptr) {
+        throw Error(ErrorCode::write_failed, "cannot write StarPU's calibration to " + path_.string() + " or a temporary folder");
+      }
+      path_ = pattern;
+      return;
+    }
+    flock(lock_, LOCK_EX);
+    // The mark is missing if a start was cut short.
+    if (!fs::remove(path_ / "whole", ignored)) fs::remove_all(path_ / "bus", ignored);
+  }
+  CalibrationFolder(const CalibrationFolder&) = delete;
+  CalibrationFolder& operator=(const CalibrationFolder&) = delete;
+  ~CalibrationFolder() {
+    std::error_code ignored;
+    if (lock_ < 0) {
+      fs::remove_all(path_, ignored);
+    } else {
+      const std::ofstream mark(path_ / "whole");
+      close(lock_);
+    }
+  }
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+  int lock_ = -1;
+};
+
+starpu_conf configuration(const std::vector<int>& gpus, const topology::Placement& placement) {
+  if (gpus.size() > STARPU_MAXCUDADEVS) {
+    throw Error(ErrorCode::no_device, "this StarPU was built for at most " + std::to_string(STARPU_MAXCUDADEVS) + " GPUs");
+  }
+  starpu_conf conf{};
+  starpu_conf_init(&conf);
+  conf.precedence_over_environment_variables = 1;
+  conf.catch_signals = 0;
+  // The planner has chosen each task's device, so one queue in order of readiness is all that is left to decide.
+  conf.sched_policy_name = "eager";
+  conf.nopencl = conf.nhip = conf.nmax_fpga = conf.nmpi_ms = conf.ntcpip_ms = 0;
+  conf.ncuda = static_cast<int>(gpus.size());
+  conf.ncpus = std::min<int>(static_cast<int>(placement.workers.size()), STARPU_MAXCPUS);
+  conf.use_explicit_workers_cuda_gpuid = conf.use_explicit_workers_bindid = 1;
+  std::copy(gpus.begin(), gpus.end(), std::begin(conf.workers_cuda_gpuid));
+  std::vector<topology::Core> cores = placement.drivers;
+  cores.insert(cores.end(), placement.workers.begin(), placement.workers.begin() + conf.ncpus);
+  for (std::size_t index = 0; index < STARPU_NMAXWORKERS; ++index) conf.workers_bindid[index] = cores[index % cores.size()].logical;
+  return conf;
+}
+
+}  // namespace
+
+StarpuSession::StarpuSession(const std::vector<int>& gpus, const topology::Placement& placement)
+    : is_guest_(starpu_is_initialized() != 0) {
+  starpu_conf conf = configuration(gpus, placement);
+  // StarPU would exit on meeting a GPU that is busy or full.
+  for (const int gpu : gpus) cuda::free_memory(gpu);
+  const auto current = gpus.empty() ? nullptr : cuda::make_current(gpus.front());
+  const CalibrationFolder folder;
+  const DefaultVariable quiet("STARPU_SILENT", "1");
+  const DefaultVariable models("STARPU_PERF_MODEL_DIR", folder.path());
+  if (const int status = starpu_init(&conf); status != 0) {
+    throw Error(ErrorCode::device_failure, std::string("StarPU cannot start: ") + std::strerror(-status));
+  }
+  sleep();
+}
+
+StarpuSession::~StarpuSession() {
+  wake();
+  starpu_shutdown();
+}
+
+void StarpuSession::wake() const {
+  if (!is_guest_) starpu_resume();
+}
+
+void StarpuSession::sleep() const {
+  if (!is_guest_) starpu_pause();
+}
+
+std::string StarpuSession::version() {
+  return "StarPU " + to_string({STARPU_MAJOR_VERSION, STARPU_MINOR_VERSION, STARPU_RELEASE_VERSION}, ".");
+}
+
+}  // namespace weft::exec

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "weft/view.hpp"
+
+namespace weft {
+
+namespace detail {
+struct PlanState;
+struct JobState;
+}  // namespace detail
+
+struct DeviceStats {
+  std::string name;
+  Index tasks = 0;
+  double busy_seconds = 0;  ///< summed over its workers
+  Index bytes_in = 0;
+  Index bytes_out = 0;
+  Index memory = 0;  ///< the most that the plan holds there, apart from the caller's arrays
+};
+
+struct LinkStats {
+  std::string from;
+  std::string to;
+  Index bytes = 0;
+};
+
+/// A task or a transfer, in seconds from the start of the run.
+struct Event {
+  std::string name;
+  std::string track;  ///< the worker, or the link
+  double begin = 0;
+  double end = 0;
+  Index bytes = 0;
+};
+
+struct Stats {
+  bool predicted = false;  ///< the times come from the cost model, since the plan has not run
+  double seconds = 0;
+  std::vector<DeviceStats> devices;
+  std::vector<LinkStats> links;
+  std::vector<Event> events;
+};
+
+/// A submitted run. Its arrays must stay alive and untouched until it ends. Destroying it waits, and drops any error.
+class [[nodiscard]] Job {
+ public:
+  explicit Job(std::unique_ptr<detail::JobState> state);
+  Job(Job&& other) noexcept;
+  Job& operator=(Job&& other) noexcept;
+  ~Job();
+
+  [[nodiscard]] bool done() const;
+
+  /// Throws if the run failed.
+  void wait();
+
+ private:
+  std::unique_ptr<detail::JobState> state_;
+};
+
+/// A job that is ready to run, any number of times and from any thread. Runs of one plan take turns, in the order in
+/// which they were asked for. It keeps its runtime alive.
+///
+/// A run first waits for the default CUDA stream of each GPU that holds one of its arrays. After a failure the input is
+/// intact, unless a device failed during a transform in place, and the output's contents are unspecified.
+class Plan {
+ public:
+  explicit Plan(std::shared_ptr<detail::PlanState> state);
+  Plan(Plan&& other) noexcept = default;
+  Plan& operator=(Plan&& other) noexcept = default;
+  ~Plan() = default;
+
+  /// On the arrays that it was planned with.
+  void run() const;
+  Job submit() const;
+
+  /// On other arrays with the same shapes, types, strides and locations, that overlap each other in the same way.
+  void run(const Input& in, const Output& out) const;
+  Job submit(const Input& in, const Output& out) const;
+
+  /// The passes and their boxes, in words.
+  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] double predicted_seconds() const;
+
+  /// Of the latest run, once it has ended; a prediction before the first.
+  [[nodiscard]] Stats stats() const;
+
+ private:
+  std::shared_ptr<detail::PlanState> state_;
+};
+
+}  // namespace weft

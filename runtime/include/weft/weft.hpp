@@ -1,0 +1,4 @@
+#pragma once
+
+#include "weft/npy.hpp"
+#include "weft/runtime.hpp"

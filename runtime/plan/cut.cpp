@@ -1,0 +1,171 @@
+#include "plan/cut.hpp"
+
+#include <utility>
+
+#include "plan/task_cost.hpp"
+
+namespace weft::plan {
+namespace {
+
+constexpr double kWakeSeconds = 40e-6;
+constexpr Index kMostBoxes = 1 << 15;
+
+/// How a device reaches one array over its whole region.
+struct Route {
+  const Fragment* direct = nullptr;
+  bool remote = false;
+  double seconds_per_byte = 0;
+  double contention = 0;
+  Dims strides;  ///< of the fragment that most of the bytes come from or go to
+
+  Route(const Field& field, const Box& region, const Machine& machine, int device, bool writes) {
+    const std::vector<Fragment> parts = writes ? field.parts(region) : field.sources(region, device);
+    if (parts.size() == 1) direct = field.find(region, device);
+    double largest = 0;
+    for (const Fragment& part : parts) {
+      const double share = static_cast<double>(part.box.extent.product()) / static_cast<double>(region.extent.product());
+      if (share > std::exchange(largest, std::max(largest, share))) strides = part.strides;
+      if (part.device == device) continue;
+      const Link link = link_between(machine, writes ? device : part.device, writes ? part.device : device, field.pinned);
+      remote = true;
+      seconds_per_byte += share / link.up;
+      contention = std::max(contention, link.contention);
+    }
+  }
+
+  [[nodiscard]] double seconds(const Dims& extent, DType type) const {
+    if (!remote) return 0;
+    return transfer_seconds(copy_shape(extent, packed_strides(extent, memory_order(extent, strides)), strides, type), seconds_per_byte);
+  }
+};
+
+struct Estimate {
+  Cut cut;
+  Index memory = 0;
+  Index boxes = 1;
+};
+
+class CutSearch {
+ public:
+  CutSearch(const PlacedPass& placed, const Machine& machine, int device, const Box& region)
+      : placed_(placed),
+        pass_(placed.pass),
+        device_(machine.devices[device]),
+        region_(region),
+        order_(placed.in.order()),
+        in_(placed.in, pass_.input_box(region), machine, device, false),
+        out_(placed.out, region, machine, device, true) {
+    if (!pass_.filter_shape.empty()) filter_.emplace(placed.filter, pass_.filter_box(region), machine, device, false);
+  }
+
+  /// Halves the box along the most profitable axis for as long as that could still lead to a better cut.
+  [[nodiscard]] std::optional<Cut> run(Index memory) const {
+    std::optional<Cut> best;
+    for (std::optional<Estimate> current = estimate(region_.extent); current && current->boxes <= kMostBoxes;
+         current = best_halving(current->cut.box)) {
+      if (current->memory <= memory && (!best || current->cut.seconds < 0.995 * best->seconds)) best = current->cut;
+      const bool streams = in_.remote || out_.remote;
+      const bool hopeless = best && (current->cut.seconds > 1.15 * best->seconds || (device_.is_gpu() && !streams));
+      if (hopeless || (best && best->seconds < kWakeSeconds)) break;
+    }
+    return best;
+  }
+
+ private:
+  [[nodiscard]] std::optional<Estimate> best_halving(const Dims& box) const {
+    std::optional<Estimate> best;
+    for (const Index axis : order_) {
+      const Index granule = pass_.granule(static_cast<int>(axis));
+      if (granule == 0 || box[axis] <= granule) continue;
+      Dims half = box;
+      half[axis] = ceil_div(ceil_div(box[axis], granule), 2) * granule;
+      // Rows that are cut still start on cache lines.
+      if (granule == 1 && axis == order_.back() && half[axis] > 32) half[axis] = round_up(half[axis], 16);
+      const Estimate candidate = estimate(half);
+      if (!best || candidate.cut.seconds < 0.995 * best->cut.seconds) best = candidate;
+    }
+    return best;
+  }
+
+  /// A box as a task sees it, adding what it takes in scratch or in a ring to the estimate.
+  Fragment operand(const Route& route, const Box& box, DType type, Index slots, TaskBody& body, Index& memory) const {
+    if (route.direct != nullptr) return {box, route.direct->device, route.direct->at, route.strides};
+    const Dims strides = packed_strides(box.extent, memory_order(box.extent, route.strides));
+    Fragment slot{box, kHost, {0, memory, type}, strides};
+    if (route.remote) {
+      memory += slots * span_bytes(box.extent, strides, type);
+    } else {
+      slot = body.allocate(box, strides, type, kHost);
+      body.steps.emplace_back(Copy{{}, {}, copy_shape(box.extent, route.strides, strides, type)});
+    }
+    return slot;
+  }
+
+  /// Prices a box from the middle of the region, which has its whole halo, and scales that up.
+  [[nodiscard]] Estimate estimate(const Dims& extent) const {
+    Estimate result{{extent}};
+    Box out{region_.start, extent};
+    int fastest_cut = -1;
+    double fill = 1;
+    for (const Index axis : order_) {
+      const Index count = ceil_div(region_.extent[axis], extent[axis]);
+      out.start[axis] += (count - 1) / 2 * extent[axis];
+      result.boxes = std::min(result.boxes * count, 2 * kMostBoxes);
+      if (count > 1) fastest_cut = static_cast<int>(axis);
+      const Index granule = std::max<Index>(pass_.granule(static_cast<int>(axis)), 1);
+      if (count > 1) fill *= static_cast<double>(round_up(region_.extent[axis], granule)) / static_cast<double>(count * extent[axis]);
+    }
+    const Box in = pass_.input_box(out);
+    Dims fresh = in.extent;
+    if (fastest_cut >= 0 && pass_.first_on(fastest_cut) != nullptr) {
+      fresh[fastest_cut] = std::min(fresh[fastest_cut], extent[fastest_cut]);
+    }
+
+    const auto slots = [&](bool halo) { return std::min(result.boxes, ring_depth(device_, halo)); };
+    TaskBody body;
+    TaskOperands operands;
+    operands.in = operand(in_, in, placed_.in.type, slots(pass_.has_halo()), body, result.memory);
+    operands.out = operand(out_, out, placed_.out.type, slots(false), body, result.memory);
+    double arrive = in_.seconds(fresh, placed_.in.type);
+    if (filter_) {
+      operands.filter = operand(*filter_, pass_.filter_box(out), placed_.filter.type, slots(false), body, result.memory);
+      arrive += filter_->seconds(operands.filter.box.extent, placed_.filter.type);
+    }
+    operands.may_overwrite_input = in_.direct == nullptr ? !pass_.has_halo() : placed_.may_overwrite_input;
+    operands.on_gpu = device_.is_gpu();
+    lower(pass_, operands, body);
+
+    const Index busy = std::min<Index>(result.boxes, device_.workers);
+    const TaskCost cost = cost_of(body, device_, static_cast<int>(busy));
+    result.memory += (result.boxes == 1 ? 1 : device_.workers) * (body.scratch_bytes + cost.work_bytes);
+
+    const double compute = cost.seconds + (result.boxes > 1 ? kTaskSeconds : 0);
+    const double leave = out_.seconds(extent, placed_.out.type);
+    const double bus = std::max(arrive, leave) + std::min(arrive, leave) * std::max(in_.contention, out_.contention);
+    const double boxes = static_cast<double>(result.boxes) * fill;
+    // Workers that take tasks as they come finish about half a task apart.
+    const double rounds = busy == 1 ? boxes : std::max(boxes / static_cast<double>(busy), 1.0) + 0.5;
+    const double first = in_.seconds(in.extent, placed_.in.type) - in_.seconds(fresh, placed_.in.type) + arrive;
+    result.cut.seconds = first + compute + leave + std::max((rounds - 1) * compute, (boxes - 1) * bus) +
+                         (result.boxes > 1 || in_.remote || out_.remote ? kWakeSeconds : 0);
+    return result;
+  }
+
+  const PlacedPass& placed_;
+  const Pass& pass_;
+  const Device& device_;
+  Box region_;
+  Dims order_;
+  Route in_;
+  Route out_;
+  std::optional<Route> filter_;
+};
+
+}  // namespace
+
+std::optional<Cut> choose_cut(const PlacedPass& placed, const Machine& machine, int device, const Box& region,
+                              Index memory) {
+  return memory < 0 ? std::nullopt : CutSearch(placed, machine, device, region).run(memory);
+}
+
+}  // namespace weft::plan

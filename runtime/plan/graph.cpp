@@ -1,0 +1,281 @@
+#include "plan/graph.hpp"
+
+#include <memory>
+#include <utility>
+
+#include "plan/task_cost.hpp"
+
+namespace weft::plan {
+namespace {
+
+void append(std::vector<int>& to, const std::vector<int>& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+/// One use of a range of a device's arena to hold a box on its way in or out.
+struct Slot {
+  Fragment fragment;
+  Index bytes = 0;
+  std::vector<int> after;    ///< the users of what lay there before
+  std::vector<int> users;  ///< the first is the task that filled it, or waited for it to be filled
+};
+
+/// Slots that a device takes in turn for one array of one pass.
+struct Ring {
+  Index offset = 0;
+  Index slot_bytes = 0;
+  Index depth = 0;
+  bool shares_halos = false;  ///< no task overwrites a slot, so the next box may take its overlap from there
+  Index taken = 0;
+  std::shared_ptr<Slot> latest;
+};
+
+/// A device's boxes of one pass.
+struct Queue {
+  std::vector<Box> boxes;
+  Ring in;
+  Ring filter;
+  Ring out;
+};
+
+bool all_on(const std::vector<Fragment>& parts, int device) {
+  return std::all_of(parts.begin(), parts.end(), [&](const Fragment& part) { return part.device == device; });
+}
+
+/// What is left of `box` without `held`, if `held` covers its start along one axis and all of it along the others.
+std::optional<Box> remainder(const Box& box, const Box& held) {
+  const std::optional<Box> common = intersect(box, held);
+  if (!common || common->start != box.start) return std::nullopt;
+  Box rest = box;
+  int cut_axes = 0;
+  for (int axis = 0; axis < box.start.size(); ++axis) {
+    if (common->extent[axis] == box.extent[axis]) continue;
+    rest.start[axis] += common->extent[axis];
+    rest.extent[axis] -= common->extent[axis];
+    ++cut_axes;
+  }
+  return cut_axes == 1 ? std::optional(rest) : std::nullopt;
+}
+
+class GraphBuilder {
+ public:
+  explicit GraphBuilder(const Machine& machine) : machine_(machine), slots_(machine.size()) {
+    graph_.needs.resize(machine.size());
+  }
+
+  void add(const Schedule& schedule) {
+    for (const ScheduledPass& pass : schedule.passes) {
+      if (&pass == &schedule.passes.front() || pass.waits_for_earlier_passes) wait_for_all();
+      add(pass, schedule.ledger);
+    }
+  }
+
+  Graph finish() { return std::move(graph_); }
+
+ private:
+  struct Write {
+    Box box;
+    int op;
+  };
+
+  /// A task under construction, with the slots that it will use.
+  struct Draft {
+    int device;
+    TaskBody body;
+    std::vector<int> after;
+    std::vector<std::shared_ptr<Slot>> slots;
+  };
+
+  int add(Op op) {
+    if (op.after.empty() && barrier_ >= 0) op.after = {barrier_};
+    std::sort(op.after.begin(), op.after.end());
+    op.after.erase(std::unique(op.after.begin(), op.after.end()), op.after.end());
+    graph_.ops.push_back(std::move(op));
+    return static_cast<int>(graph_.ops.size()) - 1;
+  }
+
+  int join(std::vector<int> ops) { return add({Op::Kind::join, kHost, kHost, {}, std::move(ops)}); }
+
+  int transfer(const Fragment& from, const Fragment& to, const Box& box, bool pinned, std::vector<int> after) {
+    const Copy copy = copy_between(from, to, box);
+    const double seconds = transfer_seconds(copy.shape, 1 / link_between(machine_, from.device, to.device, pinned).up);
+    return add({Op::Kind::transfer, to.device, from.device, {copy}, std::move(after), seconds});
+  }
+
+  void wait_for_all() {
+    std::vector<int> pending;
+    for (int op = barrier_ + 1; op < static_cast<int>(graph_.ops.size()); ++op) pending.push_back(op);
+    if (!pending.empty()) barrier_ = join(std::move(pending));
+    writes_.clear();
+    for (auto& slots : slots_) slots.clear();
+  }
+
+  /// The ops of the previous pass that wrote to `box`. Reading needs no other order: where a pass works in place, each
+  /// element is overwritten only by a result that was computed from it.
+  [[nodiscard]] std::vector<int> writers_of(const Box& box) const {
+    std::vector<int> ops;
+    for (const Write& write : earlier_writes_) {
+      if (intersect(write.box, box)) ops.push_back(write.op);
+    }
+    return ops;
+  }
+
+  void add(const ScheduledPass& scheduled, const Ledger& ledger) {
+    const PlacedPass& placed = scheduled.placed;
+    earlier_writes_ = std::exchange(writes_, {});
+    // Nearly every box of a pass reads from every box of the one before. With many boxes, one join says the same.
+    if (earlier_writes_.size() > 256) {
+      earlier_writes_ = {{whole(placed.in.shape), join(writers_of(whole(placed.in.shape)))}};
+    }
+    std::vector<Queue> queues(machine_.size());
+    std::size_t longest = 0;
+    for (const Share& share : scheduled.shares) {
+      std::vector<Box>& boxes = queues[share.device].boxes;
+      for (const Box& box : tile(share.region, share.box, placed.in.order())) boxes.push_back(box);
+      longest = std::max(longest, boxes.size());
+    }
+    for (int device = 0; device < machine_.size(); ++device) lay_out_rings(placed, device, ledger, queues[device]);
+    for (std::size_t index = 0; index < longest; ++index) {
+      for (int device = 0; device < machine_.size(); ++device) {
+        if (index < queues[device].boxes.size()) add_box(placed, device, queues[device].boxes[index], queues[device]);
+      }
+    }
+  }
+
+  void lay_out_rings(const PlacedPass& placed, int device, const Ledger& ledger, Queue& queue) {
+    const Pass& pass = placed.pass;
+    const auto fit = [&](Ring& ring, const Field& field, const Box& box, bool local, bool halo) {
+      if (local) return;
+      ring.slot_bytes = std::max(ring.slot_bytes, round_up(bytes_of(box.extent, field.type), kAlignment));
+      ring.shares_halos = halo;
+      ring.depth = std::min(ring.depth + 1, ring_depth(machine_.devices[device], halo));
+    };
+    for (const Box& box : queue.boxes) {
+      const Box in = pass.input_box(box);
+      fit(queue.in, placed.in, in, all_on(placed.in.sources(in, device), device), pass.has_halo());
+      fit(queue.out, placed.out, box, all_on(placed.out.parts(box), device), false);
+      if (pass.filter_shape.empty()) continue;
+      const Box filter = pass.filter_box(box);
+      fit(queue.filter, placed.filter, filter, all_on(placed.filter.sources(filter, device), device), false);
+    }
+    Index offset = ledger.used(arena_buffer(device));
+    for (Ring* ring : {&queue.in, &queue.filter, &queue.out}) {
+      ring->offset = std::exchange(offset, offset + ring->depth * ring->slot_bytes);
+    }
+    Needs& needs = graph_.needs[device];
+    needs.arena = std::max(needs.arena, offset);
+  }
+
+  std::shared_ptr<Slot> take_slot(Ring& ring, const Box& box, const Dims& strides, DType type, int device) {
+    const Index offset = ring.offset + ring.taken++ % ring.depth * ring.slot_bytes;
+    auto slot = std::make_shared<Slot>(Slot{{box, device, {arena_buffer(device), offset, type}, strides}, ring.slot_bytes, {}, {}});
+    std::erase_if(slots_[device], [&](const std::shared_ptr<Slot>& old) {
+      const Index start = old->fragment.at.offset;
+      if (start < offset + slot->bytes && offset < start + old->bytes) append(slot->after, old->users);
+      return start >= offset && start + old->bytes <= offset + slot->bytes;
+    });
+    slots_[device].push_back(slot);
+    return ring.latest = slot;
+  }
+
+  /// Brings a box to where the task can address it.
+  Fragment gather(const Field& field, const Box& box, bool from_earlier_pass, Ring& ring, Draft& draft) {
+    const auto writers = [&](const Fragment& part) {
+      // A wrapped part is named by coordinates outside the array.
+      const bool wrapped = !contains(whole(field.shape), part.box);
+      return from_earlier_pass ? writers_of(wrapped ? whole(field.shape) : part.box) : std::vector<int>{};
+    };
+    std::vector<Fragment> parts = field.sources(box, draft.device);
+    const Dims strides = packed_strides(box.extent, field.order());
+    Fragment target = parts.front();
+    std::shared_ptr<Slot> slot;
+    if (!all_on(parts, draft.device)) {
+      const std::shared_ptr<Slot> previous = ring.shares_halos ? ring.latest : nullptr;
+      slot = take_slot(ring, box, strides, field.type, draft.device);
+      target = slot->fragment;
+      append(draft.after, slot->after);
+      draft.slots.push_back(slot);
+      // The halo is already on the device, in the previous box.
+      if (const auto rest = previous ? remainder(box, previous->fragment.box) : std::nullopt) {
+        draft.body.steps.emplace_back(copy_between(previous->fragment, target, *intersect(box, previous->fragment.box)));
+        append(draft.after, previous->users);
+        draft.slots.push_back(previous);
+        parts = field.sources(*rest, draft.device);
+      }
+    } else if (parts.size() > 1) {
+      target = draft.body.allocate(box, strides, field.type, draft.device);
+    }
+    for (const Fragment& part : parts) {
+      std::vector<int> after = writers(part);
+      if (part.device == draft.device) {
+        if (part.at != target.at) draft.body.steps.emplace_back(copy_between(part, target, part.box));
+        append(draft.after, after);
+        continue;
+      }
+      append(after, slot->after);
+      draft.after.push_back(transfer(part, target, part.box, field.pinned, after));
+    }
+    return target;
+  }
+
+  void add_box(const PlacedPass& placed, int device, const Box& box, Queue& queue) {
+    const Pass& pass = placed.pass;
+    const Device& worker = machine_.devices[device];
+    Draft draft{device, {}, {}, {}};
+    TaskOperands operands;
+    operands.on_gpu = worker.is_gpu();
+    operands.in = gather(placed.in, pass.input_box(box), true, queue.in, draft);
+    const bool is_copy = operands.in.at.buffer == kScratch || !draft.slots.empty();
+    operands.may_overwrite_input = is_copy ? !pass.has_halo() : placed.may_overwrite_input;
+    if (!pass.filter_shape.empty()) operands.filter = gather(placed.filter, pass.filter_box(box), false, queue.filter, draft);
+
+    const std::vector<Fragment> parts = placed.out.parts(box);
+    const Dims strides = packed_strides(box.extent, placed.out.order());
+    std::shared_ptr<Slot> slot;
+    if (!all_on(parts, device)) {
+      slot = take_slot(queue.out, box, strides, placed.out.type, device);
+      operands.out = slot->fragment;
+      append(draft.after, slot->after);
+      draft.slots.push_back(slot);
+    } else if (parts.size() == 1 && parts.front().box == box) {
+      operands.out = parts.front();
+    } else {
+      operands.out = draft.body.allocate(box, strides, placed.out.type, device);
+    }
+    lower(pass, operands, draft.body);
+    for (const Fragment& part : parts) {
+      if (part.device == device && part.at != operands.out.at) draft.body.steps.emplace_back(copy_between(operands.out, part, part.box));
+    }
+
+    Needs& needs = graph_.needs[device];
+    needs.scratch = std::max(needs.scratch, draft.body.scratch_bytes);
+    const TaskCost cost = cost_of(draft.body, worker, static_cast<int>(std::min<std::size_t>(queue.boxes.size(), worker.workers)));
+    needs.work = std::max(needs.work, round_up(cost.work_bytes, kAlignment));
+    needs.lanes = needs.lanes == 0 ? 1 : worker.workers;
+    const int task = add({Op::Kind::task, device, device, std::move(draft.body.steps), std::move(draft.after), cost.seconds + (queue.boxes.size() > 1 ? kTaskSeconds : 0)});
+    for (const auto& used : draft.slots) used->users.push_back(task);
+    for (const Fragment& part : parts) {
+      int writer = task;
+      if (part.device != device) {
+        writer = transfer(operands.out, part, part.box, placed.out.pinned, {task});
+        slot->users.push_back(writer);
+      }
+      writes_.push_back({part.box, writer});
+    }
+  }
+
+  const Machine& machine_;
+  Graph graph_;
+  int barrier_ = -1;
+  std::vector<Write> writes_;
+  std::vector<Write> earlier_writes_;
+  std::vector<std::vector<std::shared_ptr<Slot>>> slots_;  ///< by device: those not yet wholly replaced
+};
+
+}  // namespace
+
+Graph build_graph(const std::vector<Schedule>& schedules, const Machine& machine) {
+  GraphBuilder builder(machine);
+  for (const Schedule& schedule : schedules) builder.add(schedule);
+  return builder.finish();
+}
+
+}  // namespace weft::plan

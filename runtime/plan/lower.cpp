@@ -1,0 +1,203 @@
+#include "plan/lower.hpp"
+
+#include <cstdlib>
+#include <tuple>
+#include <utility>
+
+namespace weft::plan {
+namespace {
+
+/// A stage's result within one task.
+struct Outcome {
+  Box box;
+  DType type;
+  Frames frames;
+  bool line_local;  ///< each line is written only after it has been read whole, so the stage can work in place
+};
+
+class Lowering {
+ public:
+  Lowering(const Pass& pass, const TaskOperands& operands, TaskBody& body)
+      : pass_(pass), operands_(operands), body_(body), order_(operands.in.order()) {
+    trace_boxes();
+  }
+
+  void run() {
+    Fragment current = operands_.in;
+    bool writable = operands_.may_overwrite_input;
+    Dims room = current.box.extent;
+    for (std::size_t index = 0; index < outcomes_.size(); ++index) {
+      const Outcome& outcome = outcomes_[index];
+      if (operands_.on_gpu && !writable && pass_.stages[index].transform == Transform::real_inverse) {
+        const Fragment spare = body_.allocate(current.box, packed_strides(room, order_), current.at.type, current.device);
+        body_.steps.emplace_back(copy_between(current, spare, current.box));
+        current = spare;
+      }
+      Fragment next = current;
+      if (can_finish_in_output(index)) {
+        next = operands_.out;
+      } else if (writable && outcome.line_local && contains(whole(room), whole(outcome.box.extent))) {
+        next.box = outcome.box;
+      } else {
+        room = room_for(index);
+        next = take_scratch(outcome, room);
+      }
+      body_.steps.emplace_back(sweep_for(index, current, next));
+      current = next;
+      writable = true;
+    }
+  }
+
+ private:
+  void trace_boxes() {
+    Outcome last{operands_.in.box, operands_.in.at.type, {}, false};
+    const Box& out = operands_.out.box;
+    for (const Stage& stage : pass_.stages) {
+      Outcome next{last.box, stage.output_type(pass_.precision), {}, false};
+      for (int axis = 0; stage.transform == Transform::convolve && axis < out.start.size(); ++axis) {
+        if (pass_.first_on(axis) != nullptr) continue;
+        next.box.start[axis] = out.start[axis];
+        next.box.extent[axis] = out.extent[axis];
+      }
+      const bool broadcasts = next.box.extent != last.box.extent;
+      if (stage.window) next.frames = pass_.frames(stage.axis, out);
+      next.box.start[stage.axis] = stage.closes() ? out.start[stage.axis] : 0;
+      next.box.extent[stage.axis] = stage.closes() ? out.extent[stage.axis] : next.frames.tiles * stage.output_extent();
+      next.line_local = !broadcasts && next.frames.tiles == 1 && next.type == last.type;
+      outcomes_.push_back(next);
+      last = next;
+    }
+  }
+
+  [[nodiscard]] bool can_finish_in_output(std::size_t index) const {
+    for (std::size_t later = index + 1; later < outcomes_.size(); ++later) {
+      if (!outcomes_[later].line_local || outcomes_[later].box != outcomes_[index].box) return false;
+    }
+    return true;
+  }
+
+  /// Enough for the stages that follow to work in place, as far as they can.
+  [[nodiscard]] Dims room_for(std::size_t index) const {
+    Dims room = outcomes_[index].box.extent;
+    while (++index + 1 < outcomes_.size() && outcomes_[index].line_local) {
+      const Dims& extent = outcomes_[index].box.extent;
+      for (int axis = 0; axis < room.size(); ++axis) room[axis] = std::max(room[axis], extent[axis]);
+    }
+    return room;
+  }
+
+  /// Only the latest intermediate is still needed, so the one before it gives up its place if that is large enough.
+  Fragment take_scratch(const Outcome& outcome, const Dims& room) {
+    // cuFFT takes several axes in one call only if their strides nest.
+    const bool packs = operands_.on_gpu && !pass_.stages.front().window;
+    const Dims strides = packs ? packed_strides(room, order_) : padded_strides(room, order_, outcome.type);
+    Area area = std::exchange(older_, latest_);
+    if (const Index bytes = span_bytes(room, strides, outcome.type); area.bytes < bytes) {
+      area = {body_.allocate(whole(room), strides, outcome.type, operands_.in.device).at.offset, bytes};
+    }
+    latest_ = area;
+    return {outcome.box, operands_.in.device, {kScratch, area.offset, outcome.type}, strides};
+  }
+
+  [[nodiscard]] Sweep sweep_for(std::size_t index, const Fragment& in, const Fragment& out) const {
+    const Stage& stage = pass_.stages[index];
+    const Frames& frames = outcomes_[index].frames;
+    const int axis = stage.axis;
+    Sweep sweep;
+    sweep.transform = stage.transform;
+    sweep.precision = pass_.precision;
+    sweep.length = stage.length;
+    sweep.fold = stage.fold;
+    sweep.unfold = stage.unfold;
+    sweep.check_finite = stage.check_finite;
+    sweep.conjugate_loads_from = stage.conjugate_loads_from;
+    sweep.conjugate_stores_from = stage.conjugate_stores_from;
+    sweep.scale = stage.scale;
+    sweep.twiddle = stage.twiddle;
+    sweep.in = in.at;
+    sweep.out = out.at;
+    if (stage.transform == Transform::convolve) {
+      sweep.filter = operands_.filter.at;
+      sweep.filter_stride = operands_.filter.strides[axis];
+    }
+
+    const Index held = in.box.extent[axis];
+    BatchAxis tiles{frames.tiles, {.read = stage.length, .write = stage.length}};
+    sweep.load = {in.strides[axis], held, 0, held, held, Boundary::zero};
+    sweep.store = {out.strides[axis], 0, out.box.extent[axis]};
+    if (stage.window && stage.opens()) {
+      sweep.load = {in.strides[axis], stage.window->inputs, frames.first, held, frames.end, stage.window->boundary};
+      sweep.origin.read = frames.read;
+      tiles.step.read = frames.hop;
+    }
+    if (stage.closes()) {
+      sweep.store.skip = frames.skip;
+      sweep.origin.write = -frames.skip;
+      tiles.step.write = frames.hop;
+    }
+    if (stage.twiddle.exponent != Twiddle::Exponent::none) {
+      sweep.origin.column = out.box.start[stage.twiddle_axis] + stage.twiddle_shift;
+      if (stage.twiddle_axis == axis) tiles.step.column = frames.hop;
+    }
+    add_batch(stage, in, out, tiles, sweep);
+    return sweep;
+  }
+
+  /// Lists the loops from the fastest. Lines that share a halo or a line of the filter come close together, so that
+  /// the cache serves them.
+  void add_batch(const Stage& stage, const Fragment& in, const Fragment& out, const BatchAxis& tiles,
+                 Sweep& sweep) const {
+    const auto add = [&](const BatchAxis& loop) {
+      if (loop.extent > 1) sweep.batch[sweep.batch_rank++] = loop;
+    };
+    for (int axis = 0; axis < order_.size(); ++axis) {
+      if (axis == stage.axis) continue;
+      BatchAxis loop{out.box.extent[axis], {.in = in.box.extent[axis] > 1 ? in.strides[axis] : 0, .out = out.strides[axis]}};
+      if (stage.twiddle.exponent != Twiddle::Exponent::none && stage.twiddle_axis == axis) loop.step.column = 1;
+      if (stage.transform == Transform::convolve && operands_.filter.box.extent[axis] > 1) {
+        const Index bins = operands_.filter.box.extent[axis];
+        add({loop.extent / bins, {.in = loop.step.in * bins, .out = loop.step.out * bins}});
+        loop.extent = bins;
+        loop.step.filter = operands_.filter.strides[axis];
+      }
+      add(loop);
+    }
+    const auto pace = [](const BatchAxis& loop) {
+      return std::min(loop.step.in == 0 ? kNever : std::abs(loop.step.in), std::abs(loop.step.out));
+    };
+    BatchAxis* first = sweep.batch;
+    std::sort(first, first + sweep.batch_rank, [&](const BatchAxis& a, const BatchAxis& b) { return pace(a) < pace(b); });
+    if (sweep.batch_rank > 0 && (loads_columns(sweep) || stores_columns(sweep))) ++first;
+    add(tiles);
+    const auto urgency = [&](const BatchAxis& loop) {
+      return std::tuple(loop.step.read == 0, loop.step.filter != 0, pace(loop));
+    };
+    std::sort(first, sweep.batch + sweep.batch_rank,
+              [&](const BatchAxis& a, const BatchAxis& b) { return urgency(a) < urgency(b); });
+  }
+
+  struct Area {
+    Index offset = 0;
+    Index bytes = 0;
+  };
+
+  const Pass& pass_;
+  const TaskOperands& operands_;
+  TaskBody& body_;
+  Dims order_;
+  std::vector<Outcome> outcomes_;
+  Area latest_;
+  Area older_;
+};
+
+}  // namespace
+
+Fragment TaskBody::allocate(const Box& box, const Dims& strides, DType type, int device) {
+  const Fragment fragment{box, device, {kScratch, scratch_bytes, type}, strides};
+  scratch_bytes += span_bytes(box.extent, strides, type);
+  return fragment;
+}
+
+void lower(const Pass& pass, const TaskOperands& operands, TaskBody& body) { Lowering(pass, operands, body).run(); }
+
+}  // namespace weft::plan

@@ -1,0 +1,30 @@
+// Turns one box of a pass into the steps of one task.
+#pragma once
+
+#include "plan/field.hpp"
+#include "plan/pass.hpp"
+#include "spec/backend.hpp"
+
+namespace weft::plan {
+
+/// Where the task finds its boxes. Each fragment is exactly the box that the pass asks for.
+struct TaskOperands {
+  Fragment in;
+  Fragment out;
+  Fragment filter;
+  bool may_overwrite_input = false;
+  bool on_gpu = false;
+};
+
+struct TaskBody {
+  std::vector<Step> steps;
+  Index scratch_bytes = 0;
+
+  /// Takes a new piece of the worker's scratch memory.
+  Fragment allocate(const Box& box, const Dims& strides, DType type, int device);
+};
+
+/// Appends the sweeps to `body`.
+void lower(const Pass& pass, const TaskOperands& operands, TaskBody& body);
+
+}  // namespace weft::plan

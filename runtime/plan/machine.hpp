@@ -1,0 +1,48 @@
+// What the planner knows of a machine. It is plain data, so tests and predictions can invent one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "weft/dims.hpp"
+
+namespace weft::plan {
+
+/// The way between two memories. Rates are bytes a second.
+struct Link {
+  double up = 0;  ///< towards the device
+  double down = 0;
+  double contention = 0;  ///< the time that a second of traffic adds to traffic going the other way
+};
+
+/// A memory and the workers that can address it.
+struct Device {
+  std::string name;
+  int gpu = -1;  ///< CUDA's number, or -1 for CPU cores
+  int workers = 1;
+  Index memory = 0;  ///< that a plan may use
+  bool has_budget = false;  ///< `memory` is the user's limit rather than what happens to be free
+
+  double single_rate = 0;  ///< floating-point instructions a second, for each worker
+  double double_rate = 0;
+  double bandwidth = 0;         ///< bytes read plus written a second, for all workers
+  double worker_bandwidth = 0;  ///< the most that one worker reaches
+  Index cache = 0;              ///< for each CPU worker
+  Index shared_memory = 0;      ///< for each block of a fused kernel; 0 leaves everything to cuFFT
+
+  Link pinned;  ///< to host memory
+  Link pageable;
+  Link peer;  ///< to the other devices
+
+  [[nodiscard]] bool is_gpu() const { return gpu >= 0; }
+};
+
+/// The device whose memory holds the user's host arrays. It may have no workers.
+inline constexpr int kHost = 0;
+
+struct Machine {
+  std::vector<Device> devices;
+  [[nodiscard]] int size() const { return static_cast<int>(devices.size()); }
+};
+
+}  // namespace weft::plan

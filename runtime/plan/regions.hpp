@@ -1,0 +1,15 @@
+// Divides a pass among the devices of a team.
+#pragma once
+
+#include "plan/schedule.hpp"
+
+namespace weft::plan {
+
+/// Shares that cover the pass's output once. Where `in` or `out`, which may be null, is already spread over the team
+/// in a way that the pass allows, each device works on what it holds.
+std::vector<Share> share_out(const Pass& pass, const Dims& order, const Team& team, const Field* in, const Field* out);
+
+/// Splits a share in a resident part of about `fraction` of it, and the rest.
+std::vector<Share> partly_resident(const Share& share, const Pass& pass, const Dims& order, double fraction);
+
+}  // namespace weft::plan

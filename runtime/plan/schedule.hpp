@@ -1,0 +1,55 @@
+// Groups a phase's stages into passes, shares each pass among devices, and finds homes for what lies between them.
+#pragma once
+
+#include "plan/cut.hpp"
+
+namespace weft::plan {
+
+/// How a phase's output lies over its input.
+enum class Aliasing {
+  none,
+  same_lines,  ///< each line of the output covers only the same line of the input
+  overlapping,
+};
+
+/// Stages that take one array to another, in one system of coordinates.
+struct Phase {
+  Field in;
+  Field out;
+  std::vector<Stage> stages;
+  Aliasing aliasing = Aliasing::none;
+  bool may_overwrite_input = false;
+  Dims filter_shape;  ///< empty unless a stage convolves
+};
+
+/// Devices, with the part of the work that each takes.
+struct Member {
+  int device = kHost;
+  double weight = 1;
+};
+using Team = std::vector<Member>;
+
+struct Share {
+  int device = kHost;
+  Box region;            ///< of the pass's output
+  bool resident = true;  ///< what it reads of the plan's own arrays is kept on the device
+  Dims box;
+};
+
+struct ScheduledPass {
+  PlacedPass placed;
+  std::vector<Share> shares;
+  bool waits_for_earlier_passes = false;  ///< for all of their boxes, because it may overwrite what any of them reads
+  double seconds = 0;
+};
+
+struct Schedule {
+  std::vector<ScheduledPass> passes;
+  Ledger ledger;
+  double seconds = 0;
+};
+
+/// The fastest schedule that fits beside what `ledger` has handed out.
+std::optional<Schedule> schedule(const Phase& phase, const Machine& machine, const Team& team, const Ledger& ledger);
+
+}  // namespace weft::plan

@@ -1,0 +1,171 @@
+#include "plan/task_cost.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "plan/lengths.hpp"
+#include "spec/bundle.hpp"
+#include "spec/gpu_method.hpp"
+
+namespace weft::plan {
+namespace {
+
+constexpr double kLaunchSeconds = 4e-6;
+
+/// The sizes of a sweep that its cost depends on.
+struct Load {
+  double points;        ///< complex, in all frames
+  double point_bytes;   ///< of one
+  double array_bytes;   ///< read from the input and written to the output
+  double filter_bytes;  ///< distinct
+  double transforms;    ///< of each line
+  double rate;          ///< of one worker, in the sweep's precision
+
+  Load(const Sweep& sweep, const Device& device) {
+    const bool real = sweep.transform == Transform::real_forward || sweep.transform == Transform::real_inverse;
+    const auto lines = static_cast<double>(line_count(sweep));
+    double tiles = 1;
+    double filter_lines = 1;
+    for (int axis = 0; axis < sweep.batch_rank; ++axis) {
+      const auto& [extent, step] = sweep.batch[axis];
+      if (step.read != 0) tiles = static_cast<double>(extent);
+      if (step.filter != 0) filter_lines *= static_cast<double>(extent);
+    }
+    const auto length = static_cast<double>(sweep.length);
+    points = lines * length * (real ? 0.5 : 1);
+    point_bytes = static_cast<double>(size_of(complex_type(sweep.precision)));
+    array_bytes = lines / tiles *
+                  static_cast<double>(sweep.load.held * width_of(sweep.in.type) + sweep.store.end * width_of(sweep.out.type));
+    transforms = sweep.transform == Transform::convolve ? 2 : sweep.transform == Transform::none ? 0 : 1;
+    filter_bytes = sweep.transform == Transform::convolve ? filter_lines * length * point_bytes : 0;
+    rate = sweep.precision == Precision::float32 ? device.single_rate : device.double_rate;
+  }
+};
+
+/// The share of the memory's speed that pieces of `bytes` reach, where `half_speed` bytes reach half of it.
+double efficiency(double bytes, double half_speed) { return bytes / (bytes + half_speed); }
+
+/// Trips through GPU memory that cuFFT takes for one axis.
+double cufft_trips(Index length, bool strided) {
+  const double trips = length <= (strided ? 2048 : 16384) ? 1 : length <= (1 << 21) ? 2 : 3.3;
+  return length < 128 || is_smooth(length) ? trips : 2.5 * trips;
+}
+
+Index cufft_work(Index length, double bytes) {
+  if (length <= 2048) return 0;
+  return static_cast<Index>(is_smooth(length) ? bytes : 8 * bytes);
+}
+
+double on_chip_seconds(const Sweep& sweep, const OnChipLaunch& launch, const Device& device) {
+  const Load load(sweep, device);
+  const int points = kOnChipLengths.at(launch.entry).points;
+  const bool columns = loads_columns(sweep) || stores_columns(sweep);
+  const double piece = load.point_bytes * (columns ? launch.lines : launch.threads_per_line);
+  const double memory = (load.array_bytes + load.filter_bytes) / (device.bandwidth * std::min(1.0, 1.1 * efficiency(piece, 14)));
+
+  int stages = 1;
+  for (int done = points; done < sweep.length; ++stages) done *= std::gcd(static_cast<int>(sweep.length) / done, points);
+  const double per_transform = 3.4 * std::log2(sweep.length) + 8 * (stages - 1);
+  const double per_point = 20 + load.transforms * per_transform + (sweep.fold ? 12 : 0) + (sweep.unfold ? 12 : 0) +
+                           (load.filter_bytes > 0 ? 10 : 0);
+  const double compute = load.points * per_point / (0.75 * load.rate);
+
+  // Loading overlaps computing only between different blocks of one multiprocessor.
+  const int blocks = on_chip_thread_limit(points, sweep.precision) / (launch.lines * launch.threads_per_line);
+  return std::max(memory, compute) + std::min(memory, compute) * 0.8 / blocks;
+}
+
+TaskCost gpu_sweep_cost(const Sweep& sweep, const GpuMethod& method, const Device& device) {
+  if (method.on_chip) return {on_chip_seconds(sweep, *method.on_chip, device), 0};
+  const Load load(sweep, device);
+  const double frame_bytes = load.points * load.point_bytes;
+  const double trip = 2 * frame_bytes / device.bandwidth;
+  if (method.direct) {
+    const auto calls = static_cast<double>(method.direct->loops.extent.product());
+    TaskCost cost{(method.direct->scale == 1 ? 0 : trip) + calls * kLaunchSeconds, 0};
+    for (const IoAxis& axis : method.direct->axes) {
+      cost.seconds += 1.05 * trip * cufft_trips(axis.extent, axis.out != 1);
+      cost.work_bytes = std::max(cost.work_bytes, cufft_work(axis.extent, frame_bytes / calls));
+    }
+    return cost;
+  }
+  const double trips = 3 + load.transforms * cufft_trips(sweep.length, loads_columns(sweep)) + (load.filter_bytes > 0 ? 1.5 : 0);
+  const double line_bytes = frame_bytes / static_cast<double>(line_count(sweep));
+  const double chunk = std::min(frame_bytes, std::max(static_cast<double>(kGatheredBytes), line_bytes));
+  return {trips * trip + 4 * kLaunchSeconds, 2 * static_cast<Index>(chunk) + cufft_work(sweep.length, chunk)};
+}
+
+TaskCost gpu_cost(const TaskBody& body, const Device& device) {
+  TaskCost total;
+  for (std::span<const Step> rest = body.steps; !rest.empty();) {
+    const GpuMethod method = choose_gpu_method(rest, device.shared_memory);
+    const auto* sweep = std::get_if<Sweep>(&rest.front());
+    const TaskCost cost =
+        sweep != nullptr ? gpu_sweep_cost(*sweep, method, device)
+                         : TaskCost{2.4 * static_cast<double>(std::get<Copy>(rest.front()).shape.bytes()) / device.bandwidth, 0};
+    total.seconds += cost.seconds + kLaunchSeconds;
+    total.work_bytes = std::max(total.work_bytes, cost.work_bytes);
+    rest = rest.subspan(method.steps());
+  }
+  return total;
+}
+
+/// FFTW's time for a length, relative to N log N at a small power of two.
+double fftw_slowdown(Index length, double line_bytes, const Device& device) {
+  const Index odd = length / (length & -length);
+  const double factors = odd == 1 ? 1 : odd <= 5 ? 1.15 : is_smooth(length) ? 1.35 : 4;
+  const double spill = line_bytes > static_cast<double>(device.cache) ? 4 : 1 + 0.2 * std::log2(1 + line_bytes / 16384);
+  return factors * spill;
+}
+
+TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) {
+  const double bandwidth = std::min(device.worker_bandwidth, device.bandwidth / busy_workers);
+  TaskCost total;
+  double streamed = 0;
+  for (const Step& step : body.steps) {
+    const auto* sweep = std::get_if<Sweep>(&step);
+    if (sweep == nullptr) {
+      total.seconds += 2 * static_cast<double>(std::get<Copy>(step).shape.bytes()) / bandwidth;
+      continue;
+    }
+    const Load load(*sweep, device);
+    const double line_bytes = static_cast<double>(sweep->length) * load.point_bytes;
+    const bool columns = loads_columns(*sweep) || stores_columns(*sweep);
+    const double per_point =
+        load.transforms * 3.4 * std::log2(sweep->length + 1) * fftw_slowdown(sweep->length, line_bytes, device) +
+        (columns ? 24 : 12) + (sweep->fold || sweep->unfold ? 8 : 0) + (load.filter_bytes > 0 ? 8 : 0) +
+        (sweep->twiddle.exponent == Twiddle::Exponent::none ? 0 : 60);
+    total.seconds += load.points * per_point / load.rate + 3e-8 * static_cast<double>(line_count(*sweep)) / (columns ? 8 : 1);
+
+    // The task's input and output cross the memory bus once. Between its sweeps they do so again unless they are cached.
+    const double footprint = load.array_bytes / 2 + load.filter_bytes;
+    const double missed = efficiency(footprint, static_cast<double>(device.cache));
+    const double piece = load.point_bytes * static_cast<double>(columns ? sweep->batch[0].extent : sweep->length);
+    const double moved = (streamed == 0 ? load.array_bytes : missed * load.array_bytes) + missed * load.filter_bytes;
+    streamed += moved / efficiency(std::min(piece, columns ? 256.0 : 1e9), 128);
+    total.work_bytes = std::max(total.work_bytes, 2 * bundle_layout(merge_batch(*sweep)).buffer_bytes);
+  }
+  total.seconds += streamed / bandwidth;
+  return total;
+}
+
+}  // namespace
+
+Link link_between(const Machine& machine, int from, int to, bool pinned) {
+  const Device& far = machine.devices[to == kHost ? from : to];
+  Link link = from != kHost && to != kHost ? far.peer : pinned ? far.pinned : far.pageable;
+  if (to == kHost) std::swap(link.up, link.down);
+  return link;
+}
+
+double transfer_seconds(const CopyShape& shape, double seconds_per_byte) {
+  constexpr double kLatency = 15e-6;
+  const auto run = static_cast<double>(shape.width * (has_dense_rows(shape) ? shape.extent.back() : 16));
+  return kLatency + static_cast<double>(shape.bytes()) * seconds_per_byte / efficiency(run, 200);
+}
+
+TaskCost cost_of(const TaskBody& body, const Device& device, int busy_workers) {
+  return device.is_gpu() ? gpu_cost(body, device) : cpu_cost(body, device, busy_workers);
+}
+
+}  // namespace weft::plan

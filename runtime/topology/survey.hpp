@@ -1,0 +1,27 @@
+// Describes the devices of a running StarPU as the planner wants them.
+#pragma once
+
+#include "cuda/device.hpp"
+#include "plan/machine.hpp"
+#include "starpu/submission.hpp"
+#include "topology/cores.hpp"
+
+namespace weft::topology {
+
+/// `sites[i]` is where `machine.devices[i]` runs. `memory` is each device's whole memory.
+struct Inventory {
+  plan::Machine machine;
+  std::vector<starpu::Site> sites;
+};
+
+/// The host with at most `cpu_workers` workers (all if negative), any other NUMA nodes that StarPU keeps apart, and
+/// `gpus` in their order. `staging_threads` serve each GPU.
+Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu_workers, int staging_threads);
+
+/// `host` and `peers` need only their rates.
+plan::Device describe_gpu(int gpu, const cuda::GpuFacts& facts, plan::Link host, plan::Link peers, int staging_threads);
+
+/// The GPUs that StarPU drives.
+std::vector<int> running_gpus();
+
+}  // namespace weft::topology
