@@ -33,14 +33,19 @@ class Comparison {
  private:
   [[nodiscard]] Array make(const std::string& memory, const Dims& shape, DType type) const {
     if (memory == "pinned") return Array::pinned(shape, type);
-    return runtime_.make_array(shape, type, memory == "gpu" ? Location::gpu(gpu_) : Location::host());
+    if (memory == "gpu") return runtime_.make_array(shape, type, Location::gpu(gpu_));
+    // From malloc, as a user's array is. Weft's own arrays are on huge pages, which is faster.
+    const std::shared_ptr<void> block(std::malloc(shape.product() * size_of(type)), std::free);
+    if (!block) throw Error(ErrorCode::out_of_memory, "not enough host memory for an array of " + to_string(shape));
+    return {View(block.get(), type, shape), block};
   }
 
   /// Bytes a second that the job's data could move, in and out at once, if nothing were computed.
   double ceiling(const std::string& memory) {
     const bool crosses_bus = gpu_ >= 0 && memory != "gpu";
     double& rate = crosses_bus ? bus_rate_ : copy_rate_;
-    if (rate == 0 && crosses_bus) rate = bus_rate(gpu_);
+    // Other users of the machine move the bus's speed from second to second.
+    if (crosses_bus) rate = bus_rate(gpu_);
     if (rate == 0) {
       const Index bytes = Index{1} << (gpu_ < 0 ? 28 : 30);
       const auto library = gpu_ < 0 ? make_fftw() : make_cufft(gpu_);
@@ -57,15 +62,18 @@ class Comparison {
   }
 
   void add(const Case& job, const std::string& memory, const Reference& reference, const Array& kernel) {
-    const double least_seconds = static_cast<double>(job.in_bytes() + job.out_bytes()) / 2 / ceiling(memory);
     const Array in = make(memory, job.in_shape(), job.in_type());
     const Array out = job.in_place ? in : make(memory, job.out_shape(), job.out_type());
     double weft_seconds = 0;
+    double least_seconds = 0;
     const auto report = [&](const std::string& who, double planning, const Contender& run, double predicted) {
       // What an earlier contender left must not pass for this one's result.
       if (!job.in_place) fill(runtime_, out, Stream::kernel);
       const Timing timing = time_checked(settings_, runtime_, job, reference, in, out, run, job.in_place || job.kind == FftKind::irfft);
-      if (who == "weft") weft_seconds = timing.seconds;
+      if (who == "weft") {
+        weft_seconds = timing.seconds;
+        least_seconds = static_cast<double>(job.in_bytes() + job.out_bytes()) / 2 / ceiling(memory);
+      }
       rows.push_back({{"job", job.name()},
                       {"memory", memory},
                       {"library", who},
@@ -81,6 +89,7 @@ class Comparison {
     const double planning = seconds_of([&] { plan = job.plan(runtime_, in, kernel, out); });
     if (std::getenv("K_DESCRIBE")) std::cerr << job.name() << " " << memory << ": " << plan->describe(); //KNOB
     report("weft", planning, [&] { plan->run(); }, plan->predicted_seconds());
+    if (std::getenv("K_TRACE")) for (auto& e : plan->stats().events) std::cerr << e.track[0] << e.track.size() << ":" << int(e.begin*1e5) << "-" << int(e.end*1e5) << " "; //KNOB
     plan.reset();
 
     for (const std::string peer : {"cufft", "fftw"}) {

@@ -183,26 +183,4 @@ __global__ void __launch_bounds__(ThreadLimit, 1) sweep_on_chip(const __grid_con
   store<Length>(v, arguments, places[seat.line], seat.thread);
 }
 
-template <class Real, int Entry>
-const void* kernel_of_entry() {
-  constexpr OnChipLength kShape = kOnChipLengths[Entry];
-  constexpr int kLimit = on_chip_thread_limit(kShape.points, sizeof(Real) == 4 ? Precision::float32 : Precision::float64);
-  if constexpr (kShape.length / kShape.points > kLimit) {
-    return nullptr;
-  } else {
-    return reinterpret_cast<const void*>(sweep_on_chip<Real, kShape.length, kShape.points, kLimit>);
-  }
-}
-
-template <class Real, int Part, int... Numbers>
-const void* kernel_of_part(int number, std::integer_sequence<int, Numbers...>) {
-  return std::array{kernel_of_entry<Real, Numbers * kOnChipParts + Part>()...}[number];
-}
-
-template <class Real, int Part>
-const void* on_chip_kernel(int entry) {
-  constexpr int kCount = (static_cast<int>(kOnChipLengths.size()) - Part + kOnChipParts - 1) / kOnChipParts;
-  return kernel_of_part<Real, Part>(entry / kOnChipParts, std::make_integer_sequence<int, kCount>{});
-}
-
 }  // namespace weft::cuda

@@ -1,9 +1,6 @@
 // The fused kernel as the host sees it: one sweep, with each line loaded once and stored once.
 #pragma once
 
-#include <numeric>
-#include <vector>
-
 #include "spec/on_chip.hpp"
 
 namespace weft::cuda {
@@ -25,14 +22,12 @@ struct OnChipArguments {
   bool stores_columns;
 };
 
-/// The radix of the stage that follows `done` points of transform.
-constexpr int next_radix(int length, int points, int done) { return std::gcd(length / done, points); }
-
 /// The kernels are compiled in several parts, so that they build in parallel.
 inline constexpr int kOnChipParts = 4;
 
 /// The kernel for `kOnChipLengths[entry]`, where `entry % kOnChipParts == Part`. Null if no launch can use it.
+/// The `real` one transforms real lines of twice that length.
 template <class Real, int Part>
-const void* on_chip_kernel(int entry);
+const void* on_chip_kernel(int entry, bool real);
 
 }  // namespace weft::cuda

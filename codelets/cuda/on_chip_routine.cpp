@@ -7,10 +7,10 @@ namespace weft::cuda {
 namespace {
 
 template <class Real>
-const void* kernel_for(int entry) {
-  constexpr std::array<const void* (*)(int), kOnChipParts> kParts{on_chip_kernel<Real, 0>, on_chip_kernel<Real, 1>,
+const void* kernel_for(int entry, bool real) {
+  constexpr std::array<const void* (*)(int, bool), kOnChipParts> kParts{on_chip_kernel<Real, 0>, on_chip_kernel<Real, 1>,
                                                                   on_chip_kernel<Real, 2>, on_chip_kernel<Real, 3>};
-  return kParts.at(entry % kOnChipParts)(entry);
+  return kParts.at(entry % kOnChipParts)(entry, real);
 }
 
 template <class Real>
@@ -37,7 +37,7 @@ const void* roots_for(const OnChipLength& shape, Resources& resources) {
 Routine on_chip_routine(const Sweep& sweep, const OnChipLaunch& launch, Index shared_limit, Resources& resources) {
   const bool single = sweep.precision == Precision::float32;
   const OnChipLength& shape = kOnChipLengths.at(launch.entry);
-  const void* kernel = single ? kernel_for<float>(launch.entry) : kernel_for<double>(launch.entry);
+  const void* kernel = (single ? kernel_for<float> : kernel_for<double>)(launch.entry, is_real(sweep.transform));
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_limit)),
         "load a fused kernel");
 

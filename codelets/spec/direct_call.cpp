@@ -13,7 +13,7 @@ bool continues(const Sweep& first, const Sweep& next) {
 }
 
 bool nests(const Sweep& first, const std::vector<IoAxis>& axes) {
-  const bool real = first.transform == Transform::real_forward || first.transform == Transform::real_inverse;
+  const bool real = is_real(first.transform);
   if (axes.back().in <= 0 || axes.back().out <= 0 || (real && axes.back().out != first.store.stride)) return false;
   for (std::size_t inner = 1; inner < axes.size(); ++inner) {
     const IoAxis& slow = axes[inner - 1];

@@ -8,9 +8,11 @@ GpuMethod choose_gpu_method(std::span<const Step> steps, Index shared_limit) {
   std::optional<DirectCall> direct = find_direct_call(steps);
   if (!direct) return {std::nullopt, launch_for(steps.front())};
 
-  // cuFFT would need another pass to scale, or many launches.
+  // cuFFT would need another pass to scale or to spare its input, or many launches.
+  const bool to_real = std::get<Sweep>(steps.front()).transform == Transform::real_inverse;
   const auto replaced = steps.first(direct->sweeps);
-  const bool awkward = direct->scale != 1 || !direct->loops.extent.empty();
+  const bool awkward = std::getenv("K_FUSE") != nullptr || //KNOB
+ to_real || direct->scale != 1 || !direct->loops.extent.empty();
   if (awkward && std::all_of(replaced.begin(), replaced.end(), [&](const Step& step) { return launch_for(step).has_value(); })) return {std::nullopt, launch_for(steps.front())};
   return {std::move(direct), std::nullopt};
 }

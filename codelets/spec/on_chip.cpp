@@ -6,16 +6,33 @@
 #include "spec/box.hpp"
 
 namespace weft {
+namespace {
+
+bool suits_complex_kernel(const Sweep& sweep) {
+  const bool conjugates_part = sweep.conjugate_stores_from != kNever ||
+                               (sweep.conjugate_loads_from != kNever && sweep.conjugate_loads_from != 0);
+  return sweep.transform != Transform::none && !conjugates_part && sweep.twiddle.exponent == Twiddle::Exponent::none &&
+         sweep.out.type == frame_type_out(sweep);
+}
+
+/// Whether the real side of a plain transform can be read as aligned pairs.
+bool pairs_up(const Sweep& sweep) {
+  const bool forward = sweep.transform == Transform::real_forward;
+  bool aligned = (forward ? sweep.in : sweep.out).offset % width_of(complex_type(sweep.precision)) == 0;
+  for (int axis = 0; axis < sweep.batch_rank; ++axis) {
+    aligned = aligned && (forward ? sweep.batch[axis].step.in : sweep.batch[axis].step.out) % 2 == 0;
+  }
+  return aligned && is_plain(sweep) && sweep.load.stride == 1 && sweep.store.stride == 1;
+}
+
+}  // namespace
 
 std::optional<OnChipLaunch> on_chip_launch(const Sweep& sweep, Index shared_limit) {
+  const bool real = is_real(sweep.transform);
   const auto* found = std::find_if(kOnChipLengths.begin(), kOnChipLengths.end(),
-                                   [&](const OnChipLength& entry) { return entry.length == sweep.length; });
-  const bool complex = sweep.transform == Transform::forward || sweep.transform == Transform::inverse ||
-                       sweep.transform == Transform::convolve;
-  const bool conjugates = sweep.conjugate_stores_from != kNever ||
-                          (sweep.conjugate_loads_from != kNever && sweep.conjugate_loads_from != 0);
-  if (found == kOnChipLengths.end() || !complex || conjugates || sweep.twiddle.exponent != Twiddle::Exponent::none ||
-      sweep.out.type != frame_type_out(sweep) || line_count(sweep) > std::numeric_limits<int>::max() / 2) {
+                                   [&](const OnChipLength& entry) { return entry.length * (real ? 2 : 1) == sweep.length; });
+  if (found == kOnChipLengths.end() || !(real ? pairs_up(sweep) : suits_complex_kernel(sweep)) ||
+      line_count(sweep) > std::numeric_limits<int>::max() / 2) {
     return std::nullopt;
   }
   const int threads = found->length / found->points;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <numeric>
 #include <optional>
 
 #include "spec/sweep.hpp"
@@ -19,6 +20,9 @@ inline constexpr std::array<OnChipLength, 36> kOnChipLengths{
      {160, 20},  {192, 24},  {256, 16},  {288, 24},  {320, 20},  {384, 24},  {432, 24},  {512, 16},  {540, 30},
      {576, 24},  {600, 30},  {640, 20},  {768, 24},  {864, 24},  {1024, 16}, {1080, 30}, {1152, 24}, {1280, 20},
      {1536, 24}, {2048, 16}, {2304, 24}, {3072, 24}, {4096, 16}, {4608, 24}, {6144, 24}, {8192, 32}, {16384, 32}}};
+
+/// The radix of the stage that follows `done` points of transform.
+constexpr int next_radix(int length, int points, int done) { return std::gcd(length / done, points); }
 
 /// The most threads that fit in a multiprocessor's 64 Ki registers, with room to work beside their points.
 constexpr int on_chip_thread_limit(int points, Precision precision) {

@@ -13,8 +13,12 @@ enum class Transform : std::uint8_t {
   inverse,
   convolve,      ///< forward, multiply by the filter, inverse
   real_forward,  ///< real samples to the half spectrum
-  real_inverse,  ///< ignores the imaginary parts of DC and Nyquist; on a GPU it may overwrite its input
+  real_inverse,  ///< ignores the imaginary parts of DC and Nyquist; a direct cuFFT call overwrites its input
 };
+
+constexpr bool is_real(Transform transform) {
+  return transform == Transform::real_forward || transform == Transform::real_inverse;
+}
 
 /// What tells one line from another.
 struct LineOrigin {

@@ -15,7 +15,7 @@ namespace weft::host {
 namespace {
 
 Index knob(const char* name, Index otherwise) { return std::getenv(name) ? std::atol(std::getenv(name)) : otherwise; } //KNOB
-const Index kChunkBytes = knob("K_CHUNK", 1024) << 10;
+const Index kChunkBytes = knob("K_CHUNK", 4096) << 10;
 const Index kNt = knob("K_NT", 2);
 
 void bind_to(unsigned core) {

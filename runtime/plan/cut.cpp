@@ -8,6 +8,9 @@ namespace weft::plan {
 namespace {
 
 constexpr double kWakeSeconds = 40e-6;
+
+/// Work that overlaps other work is still not free, and the less of it the better.
+constexpr double kHiddenShare = 0.1;
 constexpr Index kMostBoxes = 1 << 15;
 
 /// How a device reaches one array over its whole region.
@@ -63,6 +66,7 @@ class CutSearch {
     std::optional<Cut> best;
     for (std::optional<Estimate> current = estimate(region_.extent); current && current->boxes <= kMostBoxes;
          current = best_halving(current->cut.box)) {
+      if (std::getenv("K_BOXES") && device_.is_gpu() && (in_.remote || out_.remote) && current->boxes <= std::atoi(std::getenv("K_BOXES"))) best.reset(); //KNOB
       if (current->memory <= memory && (!best || current->cut.seconds < 0.995 * best->seconds)) best = current->cut;
       const bool streams = in_.remote || out_.remote;
       const bool hopeless = best && (current->cut.seconds > 1.15 * best->seconds || (device_.is_gpu() && !streams));
@@ -132,8 +136,7 @@ class CutSearch {
       arrive += filter_->seconds(operands.filter.box.extent, placed_.filter.type);
     }
     operands.may_overwrite_input = in_.direct == nullptr ? !pass_.has_halo() : placed_.may_overwrite_input;
-    operands.on_gpu = device_.is_gpu();
-    lower(pass_, operands, body);
+    lower(pass_, operands, device_, body);
 
     const Index busy = std::min<Index>(result.boxes, device_.workers);
     const TaskCost cost = cost_of(body, device_, static_cast<int>(busy));
@@ -146,8 +149,8 @@ class CutSearch {
     // Workers that take tasks as they come finish about half a task apart.
     const double rounds = busy == 1 ? boxes : std::max(boxes / static_cast<double>(busy), 1.0) + 0.5;
     const double first = in_.seconds(in.extent, placed_.in.type) - in_.seconds(fresh, placed_.in.type) + arrive;
-    result.cut.seconds = first + compute + leave + std::max((rounds - 1) * compute, (boxes - 1) * bus) +
-                         (result.boxes > 1 || in_.remote || out_.remote ? kWakeSeconds : 0);
+    result.cut.seconds = first + compute + leave + kHiddenShare * (first + leave) + std::max((rounds - 1) * compute, (boxes - 1) * bus) +
+                         kHiddenShare * std::min(rounds * compute, boxes * bus) + (result.boxes > 1 || in_.remote || out_.remote ? kWakeSeconds : 0);
     return result;
   }
 

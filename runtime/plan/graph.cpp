@@ -221,7 +221,6 @@ class GraphBuilder {
     const Device& worker = machine_.devices[device];
     Draft draft{device, {}, {}, {}};
     TaskOperands operands;
-    operands.on_gpu = worker.is_gpu();
     operands.in = gather(placed.in, pass.input_box(box), true, queue.in, draft);
     const bool is_copy = operands.in.at.buffer == kScratch || !draft.slots.empty();
     operands.may_overwrite_input = is_copy ? !pass.has_halo() : placed.may_overwrite_input;
@@ -240,7 +239,7 @@ class GraphBuilder {
     } else {
       operands.out = draft.body.allocate(box, strides, placed.out.type, device);
     }
-    lower(pass, operands, draft.body);
+    lower(pass, operands, worker, draft.body);
     for (const Fragment& part : parts) {
       if (part.device == device && part.at != operands.out.at) draft.body.steps.emplace_back(copy_between(operands.out, part, part.box));
     }

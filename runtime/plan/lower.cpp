@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "spec/gpu_method.hpp"
+
 namespace weft::plan {
 namespace {
 
@@ -17,8 +19,8 @@ struct Outcome {
 
 class Lowering {
  public:
-  Lowering(const Pass& pass, const TaskOperands& operands, TaskBody& body)
-      : pass_(pass), operands_(operands), body_(body), order_(operands.in.order()) {
+  Lowering(const Pass& pass, const TaskOperands& operands, const Device& device, TaskBody& body)
+      : pass_(pass), operands_(operands), device_(device), body_(body), order_(operands.in.order()) {
     trace_boxes();
   }
 
@@ -28,7 +30,7 @@ class Lowering {
     Dims room = current.box.extent;
     for (std::size_t index = 0; index < outcomes_.size(); ++index) {
       const Outcome& outcome = outcomes_[index];
-      if (operands_.on_gpu && !writable && pass_.stages[index].transform == Transform::real_inverse) {
+      if (!writable && overwrites_input(index, current)) {
         const Fragment spare = body_.allocate(current.box, packed_strides(room, order_), current.at.type, current.device);
         body_.steps.emplace_back(copy_between(current, spare, current.box));
         current = spare;
@@ -69,6 +71,13 @@ class Lowering {
     }
   }
 
+  /// cuFFT's real inverse transform does, when it is called on the arrays as they lie. It is always the last stage.
+  [[nodiscard]] bool overwrites_input(std::size_t index, const Fragment& in) const {
+    if (!device_.is_gpu() || pass_.stages[index].transform != Transform::real_inverse) return false;
+    const Step step = sweep_for(index, in, operands_.out);
+    return choose_gpu_method({&step, 1}, device_.shared_memory).direct.has_value();
+  }
+
   [[nodiscard]] bool can_finish_in_output(std::size_t index) const {
     for (std::size_t later = index + 1; later < outcomes_.size(); ++later) {
       if (!outcomes_[later].line_local || outcomes_[later].box != outcomes_[index].box) return false;
@@ -89,7 +98,7 @@ class Lowering {
   /// Only the latest intermediate is still needed, so the one before it gives up its place if that is large enough.
   Fragment take_scratch(const Outcome& outcome, const Dims& room) {
     // cuFFT takes several axes in one call only if their strides nest.
-    const bool packs = operands_.on_gpu && !pass_.stages.front().window;
+    const bool packs = device_.is_gpu() && !pass_.stages.front().window;
     const Dims strides = packs ? packed_strides(room, order_) : padded_strides(room, order_, outcome.type);
     Area area = std::exchange(older_, latest_);
     if (const Index bytes = span_bytes(room, strides, outcome.type); area.bytes < bytes) {
@@ -183,6 +192,7 @@ class Lowering {
 
   const Pass& pass_;
   const TaskOperands& operands_;
+  const Device& device_;
   TaskBody& body_;
   Dims order_;
   std::vector<Outcome> outcomes_;
@@ -198,6 +208,6 @@ Fragment TaskBody::allocate(const Box& box, const Dims& strides, DType type, int
   return fragment;
 }
 
-void lower(const Pass& pass, const TaskOperands& operands, TaskBody& body) { Lowering(pass, operands, body).run(); }
+void lower(const Pass& pass, const TaskOperands& operands, const Device& device, TaskBody& body) { Lowering(pass, operands, device, body).run(); }
 
 }  // namespace weft::plan

@@ -13,7 +13,6 @@ struct TaskOperands {
   Fragment out;
   Fragment filter;
   bool may_overwrite_input = false;
-  bool on_gpu = false;
 };
 
 struct TaskBody {
@@ -25,6 +24,6 @@ struct TaskBody {
 };
 
 /// Appends the sweeps to `body`.
-void lower(const Pass& pass, const TaskOperands& operands, TaskBody& body);
+void lower(const Pass& pass, const TaskOperands& operands, const Device& device, TaskBody& body);
 
 }  // namespace weft::plan

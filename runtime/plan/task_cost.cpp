@@ -1,7 +1,6 @@
 #include "plan/task_cost.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "plan/lengths.hpp"
 #include "spec/bundle.hpp"
@@ -22,7 +21,7 @@ struct Load {
   double rate;          ///< of one worker, in the sweep's precision
 
   Load(const Sweep& sweep, const Device& device) {
-    const bool real = sweep.transform == Transform::real_forward || sweep.transform == Transform::real_inverse;
+    const bool real = is_real(sweep.transform);
     const auto lines = static_cast<double>(line_count(sweep));
     double tiles = 1;
     double filter_lines = 1;
@@ -58,14 +57,14 @@ Index cufft_work(Index length, double bytes) {
 
 double on_chip_seconds(const Sweep& sweep, const OnChipLaunch& launch, const Device& device) {
   const Load load(sweep, device);
-  const int points = kOnChipLengths.at(launch.entry).points;
+  const auto [length, points] = kOnChipLengths.at(launch.entry);
   const bool columns = loads_columns(sweep) || stores_columns(sweep);
   const double piece = load.point_bytes * (columns ? launch.lines : launch.threads_per_line);
   const double memory = (load.array_bytes + load.filter_bytes) / (device.bandwidth * std::min(1.0, 1.1 * efficiency(piece, 14)));
 
   int stages = 1;
-  for (int done = points; done < sweep.length; ++stages) done *= std::gcd(static_cast<int>(sweep.length) / done, points);
-  const double per_transform = 3.4 * std::log2(sweep.length) + 8 * (stages - 1);
+  for (int done = points; done < length; ++stages) done *= next_radix(length, points, done);
+  const double per_transform = 3.4 * std::log2(length) + 8 * (stages - 1);
   const double per_point = 20 + load.transforms * per_transform + (sweep.fold ? 12 : 0) + (sweep.unfold ? 12 : 0) +
                            (load.filter_bytes > 0 ? 10 : 0);
   const double compute = load.points * per_point / (0.75 * load.rate);

@@ -19,10 +19,10 @@ constexpr double kNodeBandwidth = 120e9;
 constexpr double kStagingThreadRate = 5e9;
 
 /// What staging reaches of the rate from pinned memory, given enough threads.
-constexpr double kStagedShare = 0.8;
+constexpr double kStagedShare = 0.72;
 
 /// Traffic through host memory slows traffic the other way by about this much, a second for a second.
-constexpr double kHostContention = 0.55;
+constexpr double kHostContention = 0.45;
 
 /// One core's speed, in the cost model's instructions a second, from a transform that stays in its cache.
 double measure_core_rate() {

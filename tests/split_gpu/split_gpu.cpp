@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
@@ -52,8 +53,7 @@ struct Owners {
   int of_stream(cudaStream_t stream) { return streams.contains(stream) ? streams[stream] : current; }
 };
 
-template <class Use>
-void with_owners(Use use) {
+void with_owners(const std::function<void(Owners&)>& use) {
   static auto& owners = *new Owners;
   const std::lock_guard lock(owners.mutex);
   use(owners);
