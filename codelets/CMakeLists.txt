@@ -7,7 +7,7 @@ weft_layer(cpu SOURCES backend.cpp copy.cpp fftw_plan.cpp line_runner.cpp USES o
 
 if(WEFT_CUDA)
   weft_layer(cuda
-    SOURCES backend.cpp cufft_plan.cpp cufft_routines.cpp device.cpp line_kernels.cu on_chip_routine.cpp
+    SOURCES backend.cpp contest.cpp cufft_plan.cpp cufft_routines.cpp device.cpp line_kernels.cu on_chip_routine.cpp
     USES ops LIBRARIES CUDA::cudart CUDA::cufft)
   foreach(real float double)
     foreach(part RANGE 3)

@@ -17,11 +17,12 @@ endfunction()
 weft_test_program(planner_tests LIBRARIES weft_plan weft_cpu
   SOURCES planner/auditor.cpp planner/machines.cpp planner/property_test.cpp)
 weft_test_program(job_tests LIBRARIES weft::weft
-  SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/rig.cpp
+  SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/huge_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/rig.cpp
           jobs/transform_test.cpp)
 
 if(WEFT_CUDA)
   add_library(split_gpu MODULE split_gpu/split_gpu.cpp)
   target_link_libraries(split_gpu PRIVATE CUDA::cudart CUDA::cufft ${CMAKE_DL_LIBS})
+  target_include_directories(split_gpu PRIVATE $<TARGET_PROPERTY:weft_cuda,INTERFACE_INCLUDE_DIRECTORIES>)
   weft_set_warnings(split_gpu)
 endif()

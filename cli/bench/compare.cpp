@@ -89,7 +89,6 @@ class Comparison {
     const double planning = seconds_of([&] { plan = job.plan(runtime_, in, kernel, out); });
     if (std::getenv("K_DESCRIBE")) std::cerr << job.name() << " " << memory << ": " << plan->describe(); //KNOB
     report("weft", planning, [&] { plan->run(); }, plan->predicted_seconds());
-    if (std::getenv("K_TRACE")) for (auto& e : plan->stats().events) std::cerr << e.track[0] << e.track.size() << ":" << int(e.begin*1e5) << "-" << int(e.end*1e5) << " "; //KNOB
     plan.reset();
 
     for (const std::string peer : {"cufft", "fftw"}) {

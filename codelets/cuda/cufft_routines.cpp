@@ -18,37 +18,27 @@ CufftSide side_of(const DirectCall& call, Index IoAxis::*stride, Index fastest_s
   return side;
 }
 
-/// The elements that a plain sweep stores, as a copy onto themselves.
-Copy stored_region(const Sweep& sweep) {
-  Dims extent{samples_out(sweep)};
-  Dims strides{sweep.store.stride};
-  for (int axis = 0; axis < sweep.batch_rank; ++axis) {
-    extent.push_back(sweep.batch[axis].extent);
-    strides.push_back(sweep.batch[axis].step.out);
-  }
-  return {sweep.out, sweep.out, copy_shape(extent, strides, strides, sweep.out.type)};
-}
-
 }  // namespace
 
-Routine direct_routine(const Sweep& first, const DirectCall& call, Resources& resources) {
-  CufftProblem problem{plan_kind(first.transform),
-                       first.precision,
+Routine direct_routine(const DirectCall& call, Resources& resources) {
+  CufftProblem problem{plan_kind(call.sweep.transform),
+                       call.sweep.precision,
                        {},
-                       side_of(call, &IoAxis::in, samples_in(first)),
-                       side_of(call, &IoAxis::out, samples_out(first)),
+                       side_of(call, &IoAxis::in, samples_in(call.sweep)),
+                       side_of(call, &IoAxis::out, samples_out(call.sweep)),
                        call.batch.extent};
   for (const IoAxis& axis : call.axes) problem.lengths.push_back(axis.extent);
   const CufftPlan& plan = resources.plan(problem);
   resources.need_work(plan.work_bytes());
-  return [&plan, sweep = merge_batch(first), loops = call.loops, factor = call.scale,
-          result = stored_region(first)](const Bindings& bindings) {
-    if (sweep.transform == Transform::real_inverse) make_hermitian(sweep, bindings);
-    for_each_offset(loops, loops.extent.size(), [&](Index in, Index out) {
+  return [&plan, call](const Bindings& bindings) {
+    const Sweep& sweep = call.sweep;
+    if (call.copy_first) copy(*call.copy_first, bindings);
+    if (sweep.transform == Transform::real_inverse) make_hermitian(call, bindings);
+    for_each_offset(call.loops, call.loops.extent.size(), [&](Index in, Index out) {
       plan.run(sweep.transform, bindings.address(sweep.in) + in, bindings.address(sweep.out) + out, bindings.work,
                bindings.stream);
     });
-    if (factor != 1) scale(result, factor, bindings);
+    if (sweep.scale != 1) scale(call.result, sweep.scale, bindings);
   };
 }
 

@@ -51,7 +51,7 @@ void synchronize(void* stream);
 void transfer(const CopyShape& shape, const std::byte* from, std::byte* to, void* stream);
 
 /// Runs sweeps on cuFFT, and on fused kernels where they fit in `shared_limit` bytes a block. Its routines need `gpu`
-/// to be current.
-std::unique_ptr<Backend> make_backend(int gpu, Index shared_limit);
+/// to be current. With `measure` it times the two where either might win, which briefly takes memory for the arrays.
+std::unique_ptr<Backend> make_backend(int gpu, Index shared_limit, bool measure);
 
 }  // namespace weft::cuda

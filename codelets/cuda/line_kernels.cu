@@ -137,13 +137,22 @@ __global__ void scatter_kernel(const __grid_constant__ ChunkWalk walk, SweepTabl
   });
 }
 
+/// One thread for each line. Of two lines at opposite frequencies, the earlier mends both.
 template <class Real>
-__global__ void hermitian_kernel(const __grid_constant__ Sweep sweep, Index lines, void* spectrum) {
+__global__ void hermitian_kernel(const __grid_constant__ Sweep sweep, IoAxis slow, IoAxis fast, Index lines, void* spectrum) {
   const Index line = Index{blockIdx.x} * kThreads + threadIdx.x;
   if (line >= lines) return;
-  auto* first = static_cast<Complex<Real>*>(spectrum) + ops::locate(sweep, static_cast<std::uint64_t>(line)).in;
-  first->im = 0;
-  if (sweep.length % 2 == 0) first[sweep.length / 2 * sweep.load.stride].im = 0;
+  const Index column = line % fast.extent;
+  const Index row = line / fast.extent % slow.extent;
+  const Index own = row * slow.in + column * fast.in;
+  const Index opposite = (slow.extent - row) % slow.extent * slow.in + (fast.extent - column) % fast.extent * fast.in;
+  if (opposite < own) return;
+  auto* plane = static_cast<Complex<Real>*>(spectrum) + ops::locate(sweep, static_cast<std::uint64_t>(line / fast.extent / slow.extent)).in;
+  for (int left = sweep.length % 2 == 0 ? 2 : 1; left > 0; --left, plane += sweep.length / 2 * sweep.load.stride) {
+    const Complex<Real> mean = plane[own] * Real(0.5) + conj(plane[opposite]) * Real(0.5);
+    plane[own] = mean;
+    plane[opposite] = conj(mean);
+  }
 }
 
 /// A CopyShape in a form that a kernel can take, fastest axis first.
@@ -237,10 +246,12 @@ void scatter(const Sweep& sweep, const LineChunk& chunk, const SweepTables& tabl
          is_complex(sweep.out.type), frames, bindings.address(sweep.out), bindings.not_finite);
 }
 
-void make_hermitian(const Sweep& sweep, const Bindings& bindings) {
-  const Index lines = line_count(sweep);
-  launch(is_single(sweep) ? hermitian_kernel<float> : hermitian_kernel<double>, ceil_div(lines, kThreads), bindings.stream,
-         sweep, lines, bindings.address(sweep.in));
+void make_hermitian(const DirectCall& call, const Bindings& bindings) {
+  const IoAxis slow = call.axes.size() > 2 ? call.axes[0] : IoAxis{};
+  const IoAxis fast = call.axes.size() > 1 ? call.axes[call.axes.size() - 2] : IoAxis{};
+  const Index lines = line_count(call.sweep) * slow.extent * fast.extent;
+  launch(is_single(call.sweep) ? hermitian_kernel<float> : hermitian_kernel<double>, ceil_div(lines, kThreads),
+         bindings.stream, call.sweep, slow, fast, lines, bindings.address(call.sweep.in));
 }
 
 void copy(const CopyShape& shape, const std::byte* from, std::byte* to, void* stream) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ops/roots.hpp"
-#include "spec/copy.hpp"
+#include "spec/direct_call.hpp"
 
 namespace weft::cuda {
 
@@ -29,11 +29,15 @@ void multiply(const Sweep& sweep, const LineChunk& chunk, void* frames, const Bi
 void scatter(const Sweep& sweep, const LineChunk& chunk, const SweepTables& tables, const void* frames,
              const Bindings& bindings);
 
-/// Zeroes the imaginary parts of DC and Nyquist in the input of a plain real inverse sweep. cuFFT does not ignore them
-/// at every length.
-void make_hermitian(const Sweep& sweep, const Bindings& bindings);
+/// Replaces the DC and Nyquist planes of a real inverse transform's input by their Hermitian parts. NumPy ignores the
+/// rest, but what cuFFT makes of it depends on the length.
+void make_hermitian(const DirectCall& call, const Bindings& bindings);
 
 void copy(const CopyShape& shape, const std::byte* from, std::byte* to, void* stream);
+
+inline void copy(const Copy& step, const Bindings& bindings) {
+  copy(step.shape, bindings.address(step.from), bindings.address(step.to), bindings.stream);
+}
 
 /// Multiplies the elements that `region` writes.
 void scale(const Copy& region, double factor, const Bindings& bindings);

@@ -7,13 +7,17 @@
 
 namespace weft::cuda {
 
-/// cuFFT on the arrays as they lie. `first` is the first of the sweeps that `call` replaces.
-Routine direct_routine(const Sweep& first, const DirectCall& call, Resources& resources);
+/// cuFFT on the arrays as they lie.
+Routine direct_routine(const DirectCall& call, Resources& resources);
 
 /// The fused kernel. `sweep` has merged batch axes.
 Routine on_chip_routine(const Sweep& sweep, const OnChipLaunch& launch, Index shared_limit, Resources& resources);
 
 /// cuFFT on lines gathered into the work area, which can run any sweep. `sweep` has merged batch axes.
 Routine gathered_routine(const Sweep& sweep, Resources& resources);
+
+/// Times sweeps that both a direct call and the fused kernel can run, on memory that it allocates for the purpose.
+/// True also if there is no room for that.
+bool cufft_is_faster(std::span<const Step> steps, int gpu, Index shared_limit);
 
 }  // namespace weft::cuda

@@ -19,11 +19,15 @@ struct IoAxis {
 };
 
 struct DirectCall {
-  int sweeps = 1;            ///< how many it replaces
+  int sweeps = 1;  ///< how many it replaces
+  Sweep sweep;     ///< the real one, or else the first; with the scale of all, and only the untransformed axes as its batch
   std::vector<IoAxis> axes;  ///< one to three, slowest first, each stride a multiple of the next
   IoAxis batch;
-  CopyShape loops;  ///< the batch axes that are left to the caller, in bytes
-  double scale = 1;  ///< also left to the caller
+
+  // What is left to the caller, besides the scale.
+  std::optional<Copy> copy_first;  ///< since a real inverse transform overwrites its input
+  CopyShape loops;                 ///< further batch axes, in bytes
+  Copy result;                     ///< the elements to scale, as a copy onto themselves
 };
 
 /// The call that replaces the most sweeps from the start of `steps`, within what cuFFT's layouts can express.

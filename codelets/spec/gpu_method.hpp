@@ -6,10 +6,11 @@
 
 namespace weft {
 
-/// Neither is set for a copy, or for a sweep whose lines must be gathered for cuFFT.
+/// Neither `direct` nor `on_chip` is set for a copy, or for a sweep whose lines must be gathered for cuFFT.
 struct GpuMethod {
   std::optional<DirectCall> direct;
   std::optional<OnChipLaunch> on_chip;
+  std::optional<DirectCall> rival;  ///< of the fused kernel, and so close that only a measurement can tell
 
   [[nodiscard]] std::size_t steps() const { return direct ? direct->sweeps : 1; }
 };

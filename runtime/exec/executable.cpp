@@ -6,9 +6,6 @@
 namespace weft::exec {
 namespace {
 
-/// FFTW's measuring repays its cost on jobs of about this length.
-constexpr double kWorthMeasuring = 0.02;
-
 /// A plan that needs no more than this share of what is left has a workspace of its own, and so runs beside others.
 constexpr Index kPrivateShare = 16;
 
@@ -46,8 +43,8 @@ bool Executable::fit(const Planner& planner, const plan::Machine& machine, const
     bytes.clear();
     for (int device = 0; device < machine.size(); ++device) bytes.push_back(blueprint.bytes_on(device));
     if (dry) return true;
-    setup_.emplace(std::move(blueprint.setup), *memory.context, false);
-    program.emplace(std::move(blueprint.run), *memory.context, blueprint.seconds > kWorthMeasuring);
+    setup_.emplace(std::move(blueprint.setup), *memory.context, 0);
+    program.emplace(std::move(blueprint.run), *memory.context, blueprint.seconds);
     bool fits = true;
     for (int device = 0; device < machine.size(); ++device) {
       const Index lasting = blueprint.kept[device] + setup_->held_bytes(device) + program->held_bytes(device);

@@ -4,8 +4,19 @@
 #include "cuda/device.hpp"
 
 namespace weft::exec {
+namespace {
 
-Program::Program(plan::Graph planned, const Context& context, bool measure)
+std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds, bool is_one_task) {
+  constexpr double kWorthMeasuringFftw = 20e-3;
+  constexpr double kWorthMeasuringCufft = 150e-6;
+  if (!device.is_gpu()) return cpu::make_backend(seconds > kWorthMeasuringFftw);
+  // With transfers about, the kernels' last few per cent do not show. A budget has no room for the measurement.
+  return cuda::make_backend(device.gpu, device.shared_memory, is_one_task && !device.has_budget && seconds > kWorthMeasuringCufft);
+}
+
+}  // namespace
+
+Program::Program(plan::Graph planned, const Context& context, double seconds)
     : graph(std::move(planned)), backends(context.machine().size()), routines(graph.ops.size()) {
   const std::vector<plan::Device>& devices = context.machine().devices;
   for (std::size_t index = 0; index < graph.ops.size(); ++index) {
@@ -16,7 +27,7 @@ Program::Program(plan::Graph planned, const Context& context, bool measure)
       streams_to_gpus = streams_to_gpus || device.is_gpu() != devices[op.source].is_gpu();
     } else if (op.kind == plan::Op::Kind::task) {
       std::unique_ptr<Backend>& backend = backends[op.device];
-      if (!backend) backend = device.is_gpu() ? cuda::make_backend(device.gpu, device.shared_memory) : cpu::make_backend(measure);
+      if (!backend) backend = make_backend(device, seconds, graph.ops.size() == 1);
       routines[index] = backend->prepare(op.steps);
       graph.needs[op.device].work = round_up(backend->work_bytes(), plan::kAlignment);
       is_serial = is_serial && op.device == graph.ops.front().device && (device.workers == 1 || index == 0);

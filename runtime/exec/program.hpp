@@ -7,8 +7,8 @@
 namespace weft::exec {
 
 struct Program {
-  /// Makes the library plans and tables. `measure` lets FFTW time its candidates.
-  Program(plan::Graph planned, const Context& context, bool measure);
+  /// Makes the library plans and tables. A run that is to take `seconds` may repay measuring the candidates.
+  Program(plan::Graph planned, const Context& context, double seconds);
 
   plan::Graph graph;  ///< with the work areas that the back ends really need
   std::vector<std::unique_ptr<Backend>> backends;  ///< by device; null where there is no task

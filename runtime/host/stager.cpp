@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <cstdlib>
 #include <future>
 #include <utility>
 
@@ -14,9 +13,8 @@
 namespace weft::host {
 namespace {
 
-Index knob(const char* name, Index otherwise) { return std::getenv(name) ? std::atol(std::getenv(name)) : otherwise; } //KNOB
-const Index kChunkBytes = knob("K_CHUNK", 4096) << 10;
-const Index kNt = knob("K_NT", 2);
+/// With smaller chunks the threads queue for the CUDA driver, which takes their calls one at a time.
+constexpr Index kChunkBytes = Index{4} << 20;
 
 void bind_to(unsigned core) {
   cpu_set_t set;
@@ -66,7 +64,7 @@ struct Stager::Lane {
     const std::byte* from = copy.from + chunk.part.from_offset;
     try {
       if (copy.from_gpu >= 0) return cuda::transfer(inbound(), from, buffer, stream.get());
-      (kNt & 1 ? cpu::copy_past_cache : cpu::copy)(inbound(), from, buffer);
+      cpu::copy(inbound(), from, buffer);
       cuda::transfer(outbound(), buffer, copy.to + chunk.part.to_offset, stream.get());
     } catch (...) {
       failure = std::current_exception();
@@ -79,7 +77,7 @@ struct Stager::Lane {
     try {
       cuda::synchronize(stream.get());
       if (copy.to_gpu < 0) {
-        (kNt & 2 ? cpu::copy_past_cache : cpu::copy)(outbound(), buffer, to);
+        cpu::copy_past_cache(outbound(), buffer, to);
       } else if (copy.from_gpu >= 0) {
         const auto current = cuda::make_current(copy.to_gpu);
         cuda::transfer(outbound(), buffer, to, nullptr);
@@ -95,7 +93,7 @@ struct Stager::Lane {
 Stager::Stager(int gpu, const std::vector<unsigned>& cores) : gpu_(gpu) {
   std::vector<std::future<void>> started;
   try {
-    for (std::size_t index = 0; index < (cores.empty() ? kUnplacedThreads : std::min<std::size_t>(cores.size(), knob("K_THREADS", 99))); ++index) {
+    for (std::size_t index = 0; index < (cores.empty() ? kUnplacedThreads : cores.size()); ++index) {
       std::promise<void> ready;
       started.push_back(ready.get_future());
       threads_.emplace_back([this, cores, index, ready = std::move(ready)]() mutable {
@@ -133,9 +131,8 @@ void Stager::stop() {
 }
 
 void Stager::copy(const StagedCopy& copy, std::function<void(std::exception_ptr)> done) {
-  // A small box is still shared among the threads.
-  const Index share = ceil_div(copy.shape.bytes(), static_cast<Index>(threads_.size()));
-  const std::vector<CopyPart> parts = split(copy.shape, std::clamp(share, kChunkBytes / 4, kChunkBytes));
+  // A small box is still shared among a few threads.
+  const std::vector<CopyPart> parts = split(copy.shape, std::clamp(copy.shape.bytes() / 8, kChunkBytes / 8, kChunkBytes));
   const auto request = std::make_shared<Request>();
   request->copy = copy;
   request->done = std::move(done);

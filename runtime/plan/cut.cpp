@@ -66,7 +66,6 @@ class CutSearch {
     std::optional<Cut> best;
     for (std::optional<Estimate> current = estimate(region_.extent); current && current->boxes <= kMostBoxes;
          current = best_halving(current->cut.box)) {
-      if (std::getenv("K_BOXES") && device_.is_gpu() && (in_.remote || out_.remote) && current->boxes <= std::atoi(std::getenv("K_BOXES"))) best.reset(); //KNOB
       if (current->memory <= memory && (!best || current->cut.seconds < 0.995 * best->seconds)) best = current->cut;
       const bool streams = in_.remote || out_.remote;
       const bool hopeless = best && (current->cut.seconds > 1.15 * best->seconds || (device_.is_gpu() && !streams));
@@ -149,7 +148,10 @@ class CutSearch {
     // Workers that take tasks as they come finish about half a task apart.
     const double rounds = busy == 1 ? boxes : std::max(boxes / static_cast<double>(busy), 1.0) + 0.5;
     const double first = in_.seconds(in.extent, placed_.in.type) - in_.seconds(fresh, placed_.in.type) + arrive;
-    result.cut.seconds = first + compute + leave + kHiddenShare * (first + leave) + std::max((rounds - 1) * compute, (boxes - 1) * bus) +
+    // A bus that carries both directions at full speed gains nothing while the pipeline fills and drains, so boxes are
+    // sized as if it did.
+    const double filling = in_.remote && out_.remote && result.boxes > 1 ? in_.contention * 2 * std::min(first, leave) : 0;
+    result.cut.seconds = first + compute + leave + filling + std::max((rounds - 1) * compute, (boxes - 1) * bus) +
                          kHiddenShare * std::min(rounds * compute, boxes * bus) + (result.boxes > 1 || in_.remote || out_.remote ? kWakeSeconds : 0);
     return result;
   }

@@ -54,10 +54,10 @@ std::optional<Candidate> fastest(const Problem& problem, const Machine& machine,
     if (!alone) alone = search(problem, machine, {member});
     over_budget = over_budget || (!alone && machine.devices[member.device].has_budget);
     if (!alone) continue;
-    able.push_back({member.device, 1 / alone->seconds});
-    if (!best || alone->seconds < 0.98 * best->seconds) best = std::move(alone);
+    able.push_back({member.device, 1 / alone->merit.seconds});
+    if (!best || alone->merit.seconds < 0.98 * best->merit.seconds) best = std::move(alone);
   }
-  if (!best || best->seconds < kTooShortToShare) return best;
+  if (!best || best->merit.seconds < kTooShortToShare) return best;
 
   const std::size_t with_own_memory = able.size() - (able.back().device == kHost ? 1 : 0);
   std::set<std::size_t> sizes{with_own_memory, able.size()};
@@ -65,9 +65,9 @@ std::optional<Candidate> fastest(const Problem& problem, const Machine& machine,
   for (const std::size_t size : sizes) {
     if (size < 2) continue;
     const Team team(able.begin(), able.begin() + static_cast<std::ptrdiff_t>(size));
-    if (team.back().weight < kWorthAnotherDevice / best->seconds) continue;
+    if (team.back().weight < kWorthAnotherDevice / best->merit.seconds) continue;
     std::optional<Candidate> shared = search(problem, machine, team);
-    if (shared && shared->seconds < (1 - kWorthAnotherDevice) * best->seconds) best = std::move(shared);
+    if (shared && shared->merit.seconds < (1 - kWorthAnotherDevice) * best->merit.seconds) best = std::move(shared);
   }
   return best;
 }

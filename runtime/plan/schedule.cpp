@@ -75,7 +75,6 @@ class Scheduler {
     if (result_.ledger.used_on(kHost) > machine_.devices[kHost].memory) return std::nullopt;
     for (ScheduledPass& pass : result_.passes) {
       if (!cut(pass)) return std::nullopt;
-      result_.seconds += pass.seconds;
     }
     return std::move(result_);
   }
@@ -195,14 +194,15 @@ class Scheduler {
 
   [[nodiscard]] Index free_on(int device) const { return machine_.devices[device].memory - result_.ledger.used_on(device); }
 
-  bool cut(ScheduledPass& pass) const {
+  bool cut(ScheduledPass& pass) {
     std::vector<double> busy(machine_.size());
     for (Share& share : pass.shares) {
       const auto chosen = choose_cut(pass.placed, machine_, share.device, share.region, free_on(share.device));
       if (!chosen) return false;
       share.box = chosen->box;
-      pass.seconds = std::max(pass.seconds, busy[share.device] += chosen->seconds);
+      busy[share.device] += chosen->seconds;
     }
+    result_.merit.add({machine_.size() - static_cast<int>(std::count(busy.begin(), busy.end(), 0.0)), *std::max_element(busy.begin(), busy.end())});
     return true;
   }
 
@@ -222,11 +222,11 @@ std::optional<Schedule> schedule(const Phase& phase, const Machine& machine, con
     for (const Residence residence : {Residence::all, Residence::what_fits, Residence::none}) {
       auto candidate = Scheduler(phase, machine, team, ledger).run(grouping, residence);
       const bool fits = candidate.has_value();
-      if (fits && (!best || candidate->seconds < 0.98 * best->seconds)) best = std::move(candidate);
+      if (fits && (!best || candidate->merit.beats(best->merit, 0.02))) best = std::move(candidate);
       if (fits || !has_own_memory) break;
     }
     // More passes cannot better a job this short.
-    if (best && best->seconds < 50e-6) break;
+    if (best && team.size() == 1 && best->merit.seconds < 50e-6) break;
   }
   return best;
 }

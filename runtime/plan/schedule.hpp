@@ -1,6 +1,8 @@
 // Groups a phase's stages into passes, shares each pass among devices, and finds homes for what lies between them.
 #pragma once
 
+#include <limits>
+
 #include "plan/cut.hpp"
 
 namespace weft::plan {
@@ -40,13 +42,25 @@ struct ScheduledPass {
   PlacedPass placed;
   std::vector<Share> shares;
   bool waits_for_earlier_passes = false;  ///< for all of their boxes, because it may overwrite what any of them reads
+};
+
+/// What ranks the schedules of one team: first that its devices all work, since the team was chosen for that.
+struct Merit {
+  int breadth = std::numeric_limits<int>::max();  ///< the fewest devices that share any pass
   double seconds = 0;
+
+  void add(const Merit& next) { *this = {std::min(breadth, next.breadth), seconds + next.seconds}; }
+
+  /// By more than `margin` of the time, so that the earlier and simpler of two equals stays.
+  [[nodiscard]] bool beats(const Merit& other, double margin) const {
+    return breadth != other.breadth ? breadth > other.breadth : seconds < (1 - margin) * other.seconds;
+  }
 };
 
 struct Schedule {
   std::vector<ScheduledPass> passes;
   Ledger ledger;
-  double seconds = 0;
+  Merit merit = {};
 };
 
 /// The fastest schedule that fits beside what `ledger` has handed out.

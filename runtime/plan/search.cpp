@@ -17,7 +17,7 @@ constexpr Index kShortestSplitForSpeed = 1 << 15;
 
 /// Returns whether `challenger` took the place of `best`.
 bool keep_faster(std::optional<Candidate>& best, std::optional<Candidate> challenger) {
-  if (!challenger || (best && challenger->seconds >= 0.995 * best->seconds)) return false;
+  if (!challenger || (best && !challenger->merit.beats(best->merit, 0.005))) return false;
   best = std::move(challenger);
   return true;
 }
@@ -34,7 +34,7 @@ std::optional<Candidate> try_recipe(const Recipe& recipe, const Machine& machine
     std::optional<Schedule> scheduled = schedule(part.phase, machine, team, ledger);
     if (!scheduled) return std::nullopt;
     ledger = scheduled->ledger.with_arenas_of(recipe.ledger);
-    candidate.seconds += scheduled->seconds;
+    candidate.merit.add(scheduled->merit);
     candidate.schedules.push_back(std::move(*scheduled));
   }
   return candidate;
@@ -95,7 +95,7 @@ std::optional<Candidate> search(const ConvolutionProblem& problem, const Machine
     if (std::find(tried.begin(), tried.end(), lengths) != tried.end()) return false;
     tried.push_back(lengths);
     std::optional<Candidate> candidate = try_recipe(convolution_recipe(problem, machine, lengths), machine, team);
-    if (!candidate || (best && candidate->seconds >= best->seconds) || !schedule_setup(*candidate, machine)) return false;
+    if (!candidate || (best && !candidate->merit.beats(best->merit, 0)) || !schedule_setup(*candidate, machine)) return false;
     if (!keep_faster(best, std::move(candidate))) return false;
     chosen = lengths;
     return true;

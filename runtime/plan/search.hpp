@@ -9,7 +9,7 @@ struct Candidate {
   Recipe recipe;
   Team team;
   std::vector<Schedule> schedules;  ///< one for each part of the recipe
-  double seconds = 0;
+  Merit merit = {};
 };
 
 /// Empty if the recipe does not fit in the team's memory.

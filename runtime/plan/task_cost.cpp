@@ -81,9 +81,9 @@ TaskCost gpu_sweep_cost(const Sweep& sweep, const GpuMethod& method, const Devic
   const double trip = 2 * frame_bytes / device.bandwidth;
   if (method.direct) {
     const auto calls = static_cast<double>(method.direct->loops.extent.product());
-    TaskCost cost{(method.direct->scale == 1 ? 0 : trip) + calls * kLaunchSeconds, 0};
+    TaskCost cost{(method.direct->sweep.scale == 1 ? 0 : trip) + (method.direct->copy_first ? trip : 0) + calls * kLaunchSeconds, 0};
     for (const IoAxis& axis : method.direct->axes) {
-      cost.seconds += 1.05 * trip * cufft_trips(axis.extent, axis.out != 1);
+      cost.seconds += 1.12 * trip * cufft_trips(axis.extent, axis.out != 1) + kLaunchSeconds;
       cost.work_bytes = std::max(cost.work_bytes, cufft_work(axis.extent, frame_bytes / calls));
     }
     return cost;

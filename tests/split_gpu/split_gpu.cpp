@@ -10,11 +10,13 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <set>
+#include <vector>
+
+#include "cuda/on_chip_kernel.hpp"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define REAL(name) reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name))
@@ -172,7 +174,7 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
   return REAL(cudaFuncSetAttribute)(kernel, attribute, value);
 }
 
-/// Every word of the parameters that points into an allocation must point into the current device's.
+/// A parameter that points into an allocation must point into the current device's.
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** parameters, std::size_t shared, cudaStream_t stream) {
   with_owners([&](Owners& owners) {
     demand_current(owners.of_stream(stream), "a stream");
@@ -180,11 +182,14 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** p
     std::size_t offset = 0;
     std::size_t size = 0;
     for (std::size_t index = 0; cudaFuncGetParamInfo(kernel, index, &offset, &size) == cudaSuccess; ++index) {
-      for (std::size_t word = 0; word + sizeof(void*) <= size; word += sizeof(void*)) {
-        void* address = nullptr;
-        std::memcpy(&address, static_cast<char*>(parameters[index]) + word, sizeof address);
-        demand_current(owners.of_address(address), "a kernel's argument");
+      std::vector<const void*> addresses;
+      if (size == sizeof(weft::cuda::OnChipArguments)) {
+        const auto& fused = *static_cast<const weft::cuda::OnChipArguments*>(parameters[index]);
+        addresses = {fused.in, fused.out, fused.filter, fused.roots};
+      } else if (size >= sizeof(void*) && size < sizeof(weft::Sweep)) {
+        addresses = {*static_cast<const void* const*>(parameters[index])};
       }
+      for (const void* address : addresses) demand_current(owners.of_address(address), "a kernel's argument");
     }
     cudaGetLastError();  // left by the question after the last parameter
   });

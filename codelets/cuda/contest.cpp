@@ -1,0 +1,56 @@
+#include <chrono>
+
+#include "cuda/routines.hpp"
+#include "spec/box.hpp"
+
+namespace weft::cuda {
+namespace {
+
+Index reach_of(const Sweep& sweep, Index samples, Index stride, Index LineOrigin::*side) {
+  Index last = (samples - 1) * stride;
+  for (int axis = 0; axis < sweep.batch_rank; ++axis) last += (sweep.batch[axis].extent - 1) * (sweep.batch[axis].step.*side);
+  return last + 1;
+}
+
+double best_seconds(const Routine& routine, const Bindings& bindings) {
+  std::chrono::duration<double> best(1e9);
+  for (int run = 0; run < 3; ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    routine(bindings);
+    synchronize(nullptr);
+    best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
+  }
+  return best.count();
+}
+
+}  // namespace
+
+bool cufft_is_faster(std::span<const Step> steps, int gpu, Index shared_limit) {
+  // The same sweeps on stand-in arrays: one, if that is as good as two.
+  std::vector<Step> trial(steps.begin(), steps.end());
+  const Sweep first = std::get<Sweep>(trial.front());
+  const Index in_bytes = reach_of(first, samples_in(first), first.load.stride, &LineOrigin::in) * width_of(first.in.type);
+  const Index out_bytes = reach_of(first, samples_out(first), first.store.stride, &LineOrigin::out) * width_of(first.out.type);
+  const Index out_offset = in_bytes == out_bytes ? 0 : round_up(in_bytes, 256);
+  for (Step& step : trial) {
+    auto& sweep = std::get<Sweep>(step);
+    sweep.in = {kScratch, &step == &trial.front() ? 0 : out_offset, sweep.in.type};
+    sweep.out = {kScratch, out_offset, sweep.out.type};
+  }
+
+  Resources resources(gpu);
+  std::vector<Routine> fused;
+  for (const Step& step : trial) {
+    const Sweep sweep = merge_batch(std::get<Sweep>(step));
+    fused.push_back(on_chip_routine(sweep, on_chip_launch(sweep, shared_limit).value(), shared_limit, resources));
+  }
+  const Routine direct = direct_routine(find_direct_call(trial).value(), resources);
+  const Index work_offset = round_up(out_offset + out_bytes, 256);
+  // Other programs may be counting on the GPU's memory, so most of it is left alone.
+  if (work_offset + resources.work_bytes() > free_memory(gpu) / 2) return true;
+  const auto memory = allocate(gpu, work_offset + resources.work_bytes());
+  const Bindings bindings{{}, memory.get(), memory.get() + work_offset};
+  return best_seconds(direct, bindings) < best_seconds(in_sequence(fused), bindings);
+}
+
+}  // namespace weft::cuda

@@ -1,0 +1,98 @@
+#!/usr/bin/env bash
+# Runs the GPU tests and the benchmarks of docs/performance.md on a machine with a GPU. It needs only the programs of a
+# dev build, so they can be built elsewhere.
+#
+#   scripts/gpu.sh [PART...]    parts: tests split sanitize volume bench sweep huge (default: tests split volume bench)
+#
+# WEFT_BUILD names the folder that holds bin/ and lib/ (default: build). WEFT_RESULTS names the one for logs.
+set -uo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+build=$(realpath "${WEFT_BUILD:-build}")
+results=${WEFT_RESULTS:-$build/results}
+export PATH=$build/bin:$PATH LD_LIBRARY_PATH=$build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+mkdir -p "$results"
+status=0
+
+c1=268435456:1025
+c2=16384x16384:63x63
+c3=4096x4096:4096x4096
+c4=512x1024x1024:65x33x33
+c5=256x256x256:256x256x256
+
+# check NAME COMMAND...: starts a test in the background. `finish` waits for all and logs them.
+pending=()
+check() {
+  local name=$1
+  shift
+  timeout "${WEFT_TIMEOUT:-300}" env "$@" >"$results/.$name" 2>&1 &
+  pending+=("$!:$name")
+}
+
+finish() {
+  local entry verdict
+  for entry in "${pending[@]}"; do
+    verdict=passed
+    wait "${entry%%:*}" || verdict=FAILED status=1
+    echo "${entry#*:}: $verdict; $(grep -E '^(test cases|All tests|=+ (ERROR|RACECHECK) SUMMARY)' "$results/.${entry#*:}" | xargs)"
+    { echo "== ${entry#*:}" && cat "$results/.${entry#*:}"; } >>"$results/tests.log"
+    rm "$results/.${entry#*:}"
+  done
+  pending=()
+}
+
+logged() {
+  echo "\$ $*"
+  timeout "${WEFT_TIMEOUT:-300}" "$@" || status=1
+} > >(tee -a "$results/bench.log")
+
+part_tests() {
+  check gpu WEFT_TEST_DEVICES=gpu job_tests '~[lengths]~[fused]~[huge]'
+  check gpu-lengths WEFT_TEST_DEVICES=gpu job_tests '[lengths]'
+  check gpu-fused WEFT_TEST_DEVICES=gpu job_tests '[fused],[huge]'
+  check gpu-and-cpu WEFT_TEST_DEVICES=gpu+cpu job_tests '[devices],[long]'
+  finish
+}
+
+part_split() {
+  local split
+  for split in 2:1 3:0 4:1 8:0 2:0 3:1 4:0 8:1; do
+    check "split-${split%:*}-peers-${split#*:}" "WEFT_TEST_DEVICES=${split%:*}-gpus" "WEFT_SPLIT_GPU=${split%:*}" \
+      "WEFT_SPLIT_PEERS=${split#*:}" "LD_PRELOAD=$build/lib/libsplit_gpu.so" job_tests '[devices],[long]'
+    ((${#pending[@]} < 4)) || finish
+  done
+}
+
+part_sanitize() {
+  local sanitizer=(compute-sanitizer --error-exitcode 1 --report-api-errors no)
+  check memcheck WEFT_TEST_DEVICES=gpu WEFT_TEST_EFFORT=0.5 "${sanitizer[@]}" --tool memcheck job_tests 'random*,[fused]'
+  check racecheck WEFT_TEST_DEVICES=gpu "${sanitizer[@]}" --tool racecheck job_tests '[fused]'
+  finish
+}
+
+part_volume() {
+  logged python3 scripts/check_volume.py
+}
+
+part_bench() {
+  logged weft bench convolve $c1 $c2 $c3 $c4 $c5 --memory gpu --peers cufft
+  logged weft bench convolve $c1 $c2 $c4 --memory pinned,pageable --peers cufft
+  logged weft bench fft 134217728 16384x16384 512x512x512 600x600x600 1024x1024x1024 --in-place --memory gpu --peers cufft
+  logged weft bench fft 64 100x100 1000003 384x384x384 509x509x509 6144x6144 30x5000x77 --in-place --memory gpu --peers cufft
+  logged weft bench fft 512x512x512 16384x16384 --in-place --memory pageable --peers cufft
+  logged weft bench fft 1024x1024x1024 --in-place --memory pinned --gpu-memory 1G --peers none
+}
+
+part_sweep() {
+  logged weft bench --random 40 --seed "${WEFT_SEED:-1}" --memory gpu --peers cufft
+}
+
+part_huge() {
+  logged weft bench fft 2048x2048x2560 --in-place --memory pinned --peers none --repeats 3
+}
+
+# StarPU measures the bus at its first start, which must not share it with a test.
+weft info --gpus 0 || exit
+(($#)) || set -- tests split volume bench
+for part in "$@"; do "part_$part" || status=1; done
+wait
+exit $status

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Runs the linters. It needs `scripts/setup.sh --tests` and a finished build with the dev preset.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+sources() {
+  local pattern
+  for pattern in "$@"; do find .ci cli codelets examples runtime scripts tests -type f -name "$pattern"; done
+}
+
+# A file is checked again only once its object has been rebuilt, which any change to it or its headers causes.
+tidy() {
+  local source=$1 object=$2 stamp=$2.tidy
+  [[ $stamp -nt $object && $stamp -nt .clang-tidy ]] && return
+  local report
+  report=$(clang-tidy -p build --quiet --extra-arg=-Wno-unknown-warning-option "$source" 2>&1) || {
+    echo "$report"
+    return 1
+  }
+  touch "$stamp"
+}
+export -f tidy
+
+sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
+sources '*.sh' run | xargs shellcheck
+.deps/venv/bin/ruff check --quiet scripts tests
+.deps/venv/bin/ruff format --quiet --check scripts tests
+.deps/venv/bin/mypy --no-error-summary scripts
+
+# The distributions' clang-tidy cannot parse CUDA 13, so .cu files hold only kernels and nvcc's warnings guard them.
+sed -nE 's|^ *"command": ".* -o ([^ ]+\.cpp\.o) -c ([^ ]+)",?$|\2 build/\1|p' build/compile_commands.json |
+  xargs -n 2 -P "$(nproc)" bash -c 'tidy "$@"' tidy
