@@ -11,14 +11,16 @@ namespace weft::cli {
 
 inline const std::map<std::string, FftKind> kFftKinds{
     {"fft", FftKind::fft}, {"ifft", FftKind::ifft}, {"rfft", FftKind::rfft}, {"irfft", FftKind::irfft}};
-inline const std::map<std::string, Norm> kNorms{{"backward", Norm::backward}, {"ortho", Norm::ortho}, {"forward", Norm::forward}};
+inline const std::map<std::string, Norm> kNorms{
+    {"backward", Norm::backward}, {"ortho", Norm::ortho}, {"forward", Norm::forward}};
 inline const std::map<std::string, Mode> kModes{{"full", Mode::full}, {"same", Mode::same}, {"valid", Mode::valid}};
 inline const std::map<std::string, Boundary> kBoundaries{{"zero", Boundary::zero},
                                                          {"nearest", Boundary::nearest},
                                                          {"reflect", Boundary::reflect},
                                                          {"mirror", Boundary::mirror},
                                                          {"wrap", Boundary::wrap}};
-inline const std::map<std::string, Precision> kPrecisions{{"single", Precision::float32}, {"double", Precision::float64}};
+inline const std::map<std::string, Precision> kPrecisions{{"single", Precision::float32},
+                                                          {"double", Precision::float64}};
 
 /// A job on files. It is a transform if `kind` is set.
 struct FileJob {

@@ -51,7 +51,9 @@ class Stopwatch {
 void check_trace_path(const FileJob& job) {
   for (const std::string& other : {job.input, job.kernel, job.output}) {
     std::error_code ignored;
-    const auto resolved = [&](const std::string& path) { return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored); };
+    const auto resolved = [&](const std::string& path) {
+      return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
+    };
     if (!other.empty() && resolved(other) == resolved(job.trace)) reject("the trace would overwrite " + other);
   }
   check_writable(job.trace, 0);
@@ -71,7 +73,8 @@ void run_file_job(const FileJob& job) {
   if (job.runtime.dry_run) {
     const Plan plan = plan_job(job, Runtime(job.runtime), in_layout, kernel_layout, out_layout);
     std::cout << "output: " << to_string(out_layout.shape) << ' ' << name_of(out_layout.type) << ", "
-              << bytes_text(static_cast<double>(out_bytes)) << '\n' << plan.describe();
+              << bytes_text(static_cast<double>(out_bytes)) << '\n'
+              << plan.describe();
     print_stats(plan.stats());
     if (!job.trace.empty()) save_text(job.trace, trace_json(plan.stats()));
     return;
@@ -82,7 +85,8 @@ void run_file_job(const FileJob& job) {
   const Index needed = in_layout.shape.product() * static_cast<Index>(size_of(in_layout.type)) + out_bytes;
   if (const Index free = runtime.info().devices.front().available; needed > free) {
     throw Error(ErrorCode::out_of_memory, "the input and the output need " + std::to_string(needed) +
-                                              " bytes of host memory, but only " + std::to_string(free) + " are available");
+                                              " bytes of host memory, but only " + std::to_string(free) +
+                                              " are available");
   }
   const Array in(in_layout.shape, in_layout.type, in_layout.strides);
   const Array out(out_layout.shape, out_layout.type, out_layout.strides);

@@ -10,19 +10,22 @@
 namespace weft::cli {
 namespace {
 
-CLI::Option* add_text(CLI::App& command, const std::string& name, const std::string& placeholder, const std::string& help,
-                      const std::function<void(const std::string&)>& take) {
+CLI::Option* add_text(CLI::App& command, const std::string& name, const std::string& placeholder,
+                      const std::string& help, const std::function<void(const std::string&)>& take) {
   return command.add_option_function<std::string>(name, take, help)->type_name(placeholder);
 }
 
 template <class Value, class Target>
 void add_choice(CLI::App& command, const std::string& name, const std::map<std::string, Value>& choices, Target& target,
                 const std::string& help) {
-  add_text(command, name, "", help, [&](const std::string& text) { target = choices.at(text); })->check(CLI::IsMember(choices));
+  add_text(command, name, "", help, [&](const std::string& text) {
+    target = choices.at(text);
+  })->check(CLI::IsMember(choices));
 }
 
 void add_dims(CLI::App& command, const std::string& name, Dims& target, const std::string& help) {
-  add_text(command, name, "LIST", help, [&target, name](const std::string& text) { target = parse_dims(text, ',', name); });
+  add_text(command, name, "LIST", help,
+           [&target, name](const std::string& text) { target = parse_dims(text, ',', name); });
 }
 
 void add_device_options(CLI::App& command, RuntimeOptions& runtime) {
@@ -33,13 +36,15 @@ void add_device_options(CLI::App& command, RuntimeOptions& runtime) {
            [&](const std::string& text) { runtime.gpu_memory = parse_size(text); });
 }
 
-CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::string& help, const std::string& example, FileJob& job) {
+CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::string& help, const std::string& example,
+                           FileJob& job) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.footer("Example: weft " + name + " " + example);
   command.add_option("input", job.input, "An NPY file")->required()->type_name("");
   command.add_option("-o,--output", job.output, "The NPY file to write")->required()->type_name("FILE");
   add_device_options(command, job.runtime);
-  add_choice(command, "--precision", kPrecisions, job.precision, "Of the arithmetic and the output (default: the inputs')");
+  add_choice(command, "--precision", kPrecisions, job.precision,
+             "Of the arithmetic and the output (default: the inputs')");
   command.add_flag("--dry-run", job.runtime.dry_run, "Print the plan, its memory and its predicted time, and stop");
   command.add_flag("--stats", job.stats, "Print the plan, and the tasks, busy time and bytes of each device");
   command.add_option("--trace", job.trace, "Write the tasks and transfers as Chrome trace JSON")->type_name("FILE");
@@ -47,7 +52,8 @@ CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::st
   return command;
 }
 
-void add_transform(CLI::App& app, const std::string& name, const std::string& help, const std::string& example, FileJob& job) {
+void add_transform(CLI::App& app, const std::string& name, const std::string& help, const std::string& example,
+                   FileJob& job) {
   CLI::App& command = add_file_command(app, name, help, example, job);
   add_dims(command, "--axes", job.fft.axes, "Such as 0,2 (default: all)");
   add_choice(command, "--norm", kNorms, job.fft.norm, "As in NumPy (default: backward)");
@@ -64,15 +70,18 @@ void add_transform(CLI::App& app, const std::string& name, const std::string& he
 
 void add_convolution_options(CLI::App& command, ConvolutionOptions& options) {
   add_choice(command, "--mode", kModes, options.mode, "As in scipy.signal (default: same)");
-  add_choice(command, "--boundary", kBoundaries, options.boundary, "How the input continues past its edges (default: zero)");
+  add_choice(command, "--boundary", kBoundaries, options.boundary,
+             "How the input continues past its edges (default: zero)");
 }
 
-void add_convolution(CLI::App& app, const std::string& name, const std::string& help, const std::string& example, FileJob& job) {
+void add_convolution(CLI::App& app, const std::string& name, const std::string& help, const std::string& example,
+                     FileJob& job) {
   CLI::App& command = add_file_command(app, name, help, example, job);
   command.add_option("kernel", job.kernel, "An NPY file")->required()->type_name("");
   add_convolution_options(command, job.convolution);
   add_dims(command, "--axes", job.convolution.axes, "Such as 0,2 (default: all); the others broadcast");
-  add_dims(command, "--origin", job.convolution.origin, "Moves the kernel's centre along each axis, as in scipy.ndimage");
+  add_dims(command, "--origin", job.convolution.origin,
+           "Moves the kernel's centre along each axis, as in scipy.ndimage");
   command.callback([&job, name] {
     job.correlate = name == "correlate";
     run_file_job(job);
@@ -85,7 +94,9 @@ void add_bench(CLI::App& app, bench::Settings& settings) {
   command.add_option("job", settings.job, "(default: a transform and a convolution)")
       ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "convolve"}))
       ->type_name("");
-  command.add_option("shapes", settings.shapes, "Such as 512x512, or 512x512:9x9 with a kernel; of the real side of rfft and irfft")
+  command
+      .add_option("shapes", settings.shapes,
+                  "Such as 512x512, or 512x512:9x9 with a kernel; of the real side of rfft and irfft")
       ->type_name("");
   add_device_options(command, settings.runtime);
   add_choice(command, "--precision", kPrecisions, settings.base.precision, "(default: single)");
@@ -100,13 +111,16 @@ void add_bench(CLI::App& app, bench::Settings& settings) {
   command.add_option("--peers", settings.peers, "(default: all that the machine has)")
       ->delimiter(',')
       ->check(CLI::IsMember({"cufft", "fftw", "none"}));
-  command.add_option("--repeats", settings.repeats, "Timed runs after the warm-up (default: 5, more if they are short)")
+  command
+      .add_option("--repeats", settings.repeats, "Timed runs after the warm-up (default: 5, more if they are short)")
       ->check(CLI::PositiveNumber);
-  command.add_option("--random", settings.random_cases, "Add this many random convolutions of 1 MiB to 4 GiB")->check(CLI::Range(0, 10000));
+  command.add_option("--random", settings.random_cases, "Add this many random convolutions of 1 MiB to 4 GiB")
+      ->check(CLI::Range(0, 10000));
   command.add_option("--seed", settings.seed, "Of --random");
   command.add_option("--scaling", settings.scaling, "Run on 1, 2 ... of the GPUs, or else of the cores")
       ->check(CLI::IsMember({"strong", "weak"}));
-  command.add_option("--machine", settings.machine_file, "Predict the scaling of the machine in this JSON file")->type_name("FILE");
+  command.add_option("--machine", settings.machine_file, "Predict the scaling of the machine in this JSON file")
+      ->type_name("FILE");
   command.add_flag("!--no-fused-kernels", settings.runtime.fused_kernels, "Keep Weft to cuFFT");
   command.add_flag("--json", settings.json, "Print JSON instead of a table");
   command.callback([&] { bench::run(settings); });
@@ -140,7 +154,8 @@ int run(int count, char** arguments) {
 }
 
 int status_of(ErrorCode code) {
-  return code == ErrorCode::out_of_memory || code == ErrorCode::write_failed || code == ErrorCode::device_failure ? 1 : 2;
+  return code == ErrorCode::out_of_memory || code == ErrorCode::write_failed || code == ErrorCode::device_failure ? 1
+                                                                                                                  : 2;
 }
 
 }  // namespace

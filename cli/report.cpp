@@ -12,7 +12,12 @@ std::string number_text(double value) {
   if (value != 0 && std::abs(value) < 1e-3) {
     text << std::scientific << std::setprecision(1) << value;
   } else {
-    text << std::fixed << std::setprecision(value >= 100 || value == 0 ? 0 : value >= 10 ? 1 : value >= 0.1 ? 2 : 3) << value;
+    text << std::fixed
+         << std::setprecision(value >= 100 || value == 0 ? 0
+                              : value >= 10              ? 1
+                              : value >= 0.1             ? 2
+                                                         : 3)
+         << value;
   }
   return text.str();
 }
@@ -32,11 +37,13 @@ std::string seconds_text(double seconds) {
 void print_table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], row[column].size());
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
   }
   for (const auto& row : rows) {
     std::string line;
-    for (std::size_t column = 0; column < row.size(); ++column) line += row[column] + std::string(widths[column] + 2 - row[column].size(), ' ');
+    for (std::size_t column = 0; column < row.size(); ++column)
+      line += row[column] + std::string(widths[column] + 2 - row[column].size(), ' ');
     std::cout << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
   }
 }

@@ -11,7 +11,11 @@ std::string trace_json(const Stats& stats) {
   for (const Event& event : stats.events) {
     const auto [track, added] = tracks.try_emplace(event.track, tracks.size() + 1);
     if (added) {
-      events.push_back({{"ph", "M"}, {"name", "thread_name"}, {"pid", 1}, {"tid", track->second}, {"args", {{"name", event.track}}}});
+      events.push_back({{"ph", "M"},
+                        {"name", "thread_name"},
+                        {"pid", 1},
+                        {"tid", track->second},
+                        {"args", {{"name", event.track}}}});
     }
     events.push_back({{"ph", "X"},
                       {"name", event.name},

@@ -14,7 +14,8 @@ std::vector<Index> parse_integers(const std::string& text, char separator, const
   Index value = 0;
   char next = 0;
   while (stream.peek() != EOF && stream >> value >> next && next == separator) values.push_back(value);
-  if (stream.fail() || next != separator) reject(what + " must be whole numbers joined by '" + separator + "', not '" + text + "'");
+  if (stream.fail() || next != separator)
+    reject(what + " must be whole numbers joined by '" + separator + "', not '" + text + "'");
   return values;
 }
 
@@ -41,11 +42,13 @@ Index parse_size(const std::string& text) {
   for (; end != text.data() + text.size(); ++end) {
     if (*end != ' ') unit += static_cast<char>(std::toupper(static_cast<unsigned char>(*end)));
   }
-  if (const std::size_t power = unit.empty() ? std::string::npos : std::string("KMGT").find(unit.front()); power != std::string::npos) {
+  if (const std::size_t power = unit.empty() ? std::string::npos : std::string("KMGT").find(unit.front());
+      power != std::string::npos) {
     value = std::ldexp(value, 10 * static_cast<int>(power + 1));
     unit.erase(0, unit.ends_with("IB") ? 2 : 1);
   }
-  if ((!unit.empty() && unit != "B") || !(value >= 1 && value < 0x1p62)) reject("'" + text + "' is not a size such as 512M or 8G");
+  if ((!unit.empty() && unit != "B") || !(value >= 1 && value < 0x1p62))
+    reject("'" + text + "' is not a size such as 512M or 8G");
   return static_cast<Index>(value);
 }
 

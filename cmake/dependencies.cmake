@@ -41,6 +41,7 @@ if(WEFT_CUDA)
   # One CUDA runtime must serve both Weft and StarPU.
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
   enable_language(CUDA)
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)
   # CMake knows this standard for CUDA only from 3.25.2 on.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)

@@ -16,7 +16,8 @@ std::vector<float> gaussian() {
   std::vector<float> taps;
   for (Index z = -kCentre; z <= kCentre; ++z) {
     for (Index y = -kCentre; y <= kCentre; ++y) {
-      for (Index x = -kCentre; x <= kCentre; ++x) taps.push_back(std::exp(static_cast<float>(z * z + y * y + x * x) / -18));
+      for (Index x = -kCentre; x <= kCentre; ++x)
+        taps.push_back(std::exp(static_cast<float>(z * z + y * y + x * x) / -18));
     }
   }
   return taps;
@@ -28,7 +29,8 @@ double direct_sum(const std::vector<float>& volume, const std::vector<float>& ta
     const Index z = voxel / (kSide * kSide) + kCentre - tap / (kTaps * kTaps);
     const Index y = voxel / kSide % kSide + kCentre - tap / kTaps % kTaps;
     const Index x = voxel % kSide + kCentre - tap % kTaps;
-    if (std::min({z, y, x}) >= 0 && std::max({z, y, x}) < kSide) sum += double{taps[tap]} * volume[(z * kSide + y) * kSide + x];
+    if (std::min({z, y, x}) >= 0 && std::max({z, y, x}) < kSide)
+      sum += double{taps[tap]} * volume[(z * kSide + y) * kSide + x];
   }
   return sum;
 }
@@ -61,9 +63,10 @@ int main() try {
   const bool right = error < 2e-6;
 
   const weft::Stats stats = plan.stats();
-  std::cout << "Convolved " << to_string(in.shape) << " with " << to_string(kernel.shape) << " in " << stats.seconds * 1e3
-            << " ms, by " << plan.describe();
-  for (const weft::DeviceStats& device : stats.devices) std::cout << device.name << " ran " << device.tasks << " tasks\n";
+  std::cout << "Convolved " << to_string(in.shape) << " with " << to_string(kernel.shape) << " in "
+            << stats.seconds * 1e3 << " ms, by " << plan.describe();
+  for (const weft::DeviceStats& device : stats.devices)
+    std::cout << device.name << " ran " << device.tasks << " tasks\n";
   std::cout << "Relative error at 500 voxels: " << error << (right ? " (right)\n" : " (WRONG)\n");
   return right ? 0 : 1;
 } catch (const std::exception& error) {

@@ -27,7 +27,9 @@ def main() -> int:
         np.save(Path(folder, "volume.npy"), volume)
         np.save(Path(folder, "psf.npy"), psf)
         start = time.perf_counter()
-        subprocess.run(["weft", "convolve", "volume.npy", "psf.npy", "-o", "out.npy", "--stats"], cwd=folder, check=True)
+        subprocess.run(
+            ["weft", "convolve", "volume.npy", "psf.npy", "-o", "out.npy", "--stats"], cwd=folder, check=True
+        )
         print(f"whole process: {time.perf_counter() - start:.2f} s")
         result = np.load(Path(folder, "out.npy"))
 

@@ -47,7 +47,11 @@ logged() {
 
 part_tests() {
   check gpu WEFT_TEST_DEVICES=gpu job_tests '~[lengths]~[fused]~[huge]'
-  check gpu-lengths WEFT_TEST_DEVICES=gpu job_tests '[lengths]'
+  check gpu-process WEFT_TEST_DEVICES=gpu process_tests
+  local shard
+  for shard in {0..7}; do
+    check "gpu-lengths-$shard" WEFT_TEST_DEVICES=gpu job_tests '[lengths]' --shard-count 8 --shard-index "$shard"
+  done
   check gpu-fused WEFT_TEST_DEVICES=gpu job_tests '[fused],[huge]'
   check gpu-and-cpu WEFT_TEST_DEVICES=gpu+cpu job_tests '[devices],[long]'
   finish

@@ -15,10 +15,13 @@ function(weft_test_program name)
 endfunction()
 
 weft_test_program(planner_tests LIBRARIES weft_plan weft_cpu
-  SOURCES planner/auditor.cpp planner/machines.cpp planner/property_test.cpp)
+  SOURCES planner/auditor.cpp planner/machines.cpp planner/property_test.cpp planner/strategy_test.cpp)
 weft_test_program(job_tests LIBRARIES weft::weft
   SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/huge_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/rig.cpp
           jobs/transform_test.cpp)
+
+weft_test_program(process_tests LIBRARIES weft::weft weft_fftw PkgConfig::STARPU $<TARGET_NAME_IF_EXISTS:CUDA::cudart>
+  SOURCES jobs/process_test.cpp)
 
 if(WEFT_CUDA)
   add_library(split_gpu MODULE split_gpu/split_gpu.cpp)
@@ -26,3 +29,28 @@ if(WEFT_CUDA)
   target_include_directories(split_gpu PRIVATE $<TARGET_PROPERTY:weft_cuda,INTERFACE_INCLUDE_DIRECTORIES>)
   weft_set_warnings(split_gpu)
 endif()
+
+# weft_test(NAME PROGRAM FILTER [VARIABLE=VALUE...]). Catch2 exits with 4 if it skipped every test.
+function(weft_test name program filter)
+  add_test(NAME ${name} COMMAND ${program} ${filter})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 4 TIMEOUT 900 ENVIRONMENT "${ARGN}")
+endfunction()
+
+weft_test(planner planner_tests *)
+weft_test(process process_tests *)
+weft_test(cpu job_tests ~[huge]~[fused])
+foreach(nodes 2 3 4)
+  weft_test(${nodes}-numa-nodes job_tests [devices],[long] WEFT_TEST_DEVICES=${nodes}-nodes
+    "HWLOC_SYNTHETIC=pack:${nodes} [numa(memory=4GB)] core:1 pu:1" STARPU_USE_NUMA=1 STARPU_WORKERS_NOBIND=1
+    STARPU_HOSTNAME=synthetic-${nodes} WEFT_TEST_EFFORT=0.5)
+  set_tests_properties(${nodes}-numa-nodes PROPERTIES PROCESSORS ${nodes})
+endforeach()
+weft_test(gpu job_tests [devices],[long],[lengths],[fused],[huge] WEFT_TEST_DEVICES=gpu)
+weft_test(gpu-and-cpu job_tests [devices],[long] WEFT_TEST_DEVICES=gpu+cpu)
+if(WEFT_CUDA)
+  weft_test(split-gpu job_tests [devices],[long] WEFT_TEST_DEVICES=3-gpus WEFT_SPLIT_GPU=3 LD_PRELOAD=$<TARGET_FILE:split_gpu>)
+endif()
+
+add_test(NAME example COMMAND blur_volume)
+add_test(NAME command-line COMMAND ${PROJECT_SOURCE_DIR}/.deps/venv/bin/pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+set_tests_properties(command-line PROPERTIES ENVIRONMENT WEFT=$<TARGET_FILE:weft_cli>)

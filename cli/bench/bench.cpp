@@ -24,8 +24,10 @@ std::vector<Case> cases_for(const Settings& settings) {
   std::vector<Case> cases = random_cases(settings.random_cases, settings.seed);
   for (const std::string& shapes : settings.shapes) cases.push_back(case_for(settings, settings.job, shapes));
   if (!cases.empty()) return cases;
-  if (settings.job != "convolve") cases.push_back(case_for(settings, settings.job.empty() ? "fft" : settings.job, "256x256x256"));
-  if (settings.job.empty() || settings.job == "convolve") cases.push_back(case_for(settings, "convolve", "2048x2048:31x31"));
+  if (settings.job != "convolve")
+    cases.push_back(case_for(settings, settings.job.empty() ? "fft" : settings.job, "256x256x256"));
+  if (settings.job.empty() || settings.job == "convolve")
+    cases.push_back(case_for(settings, "convolve", "2048x2048:31x31"));
   return cases;
 }
 
@@ -36,8 +38,10 @@ void print_rows(const std::vector<Row>& rows) {
     std::vector<std::string>& cells = table.emplace_back();
     for (const auto& [name, value] : row) {
       const double* number = std::get_if<double>(&value);
-      cells.push_back(number == nullptr ? std::get<std::string>(value) : std::isnan(*number) ? "-"
-                      : *number == std::round(*number) ? std::to_string(std::llround(*number)) : number_text(*number));
+      cells.push_back(number == nullptr                ? std::get<std::string>(value)
+                      : std::isnan(*number)            ? "-"
+                      : *number == std::round(*number) ? std::to_string(std::llround(*number))
+                                                       : number_text(*number));
     }
   }
   print_table(table);
@@ -46,20 +50,23 @@ void print_rows(const std::vector<Row>& rows) {
 }  // namespace
 
 Timing time_checked(const Settings& settings, const Runtime& runtime, const Case& job, const Reference& reference,
-                    const Output& in, const Input& out, const std::function<void()>& run, bool overwrites_input) {
+                    const Output& in, const Input& out, const std::function<void()>& run, bool overwrites_input,
+                    const std::function<void()>& between_runs) {
   // Each run on its own result multiplies the values by the root of N, or divides them by it.
   const int runs_in_range = std::max(200 / static_cast<int>(std::log2(job.points()) + 1), 1);
   Timing timing;
   timing.seconds = median_seconds(run, settings.repeats, [&](int number) {
     if (number == 1) timing.error = reference.error_of(runtime, out);
     if (number == 0 || (overwrites_input && number % runs_in_range == 0)) fill(runtime, in, Stream::input);
+    if (between_runs) between_runs();
   });
   return timing;
 }
 
 void run(const Settings& settings) {
   const std::vector<Case> cases = cases_for(settings);
-  const std::vector<Row> rows = settings.scaling.empty() && settings.machine_file.empty() ? compare(settings, cases) : scale(settings, cases);
+  const std::vector<Row> rows =
+      settings.scaling.empty() && settings.machine_file.empty() ? compare(settings, cases) : scale(settings, cases);
   (settings.json ? print_json : print_rows)(rows);
 }
 

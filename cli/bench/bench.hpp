@@ -37,7 +37,8 @@ struct Timing {
 
 /// Fills `in`, checks the warm-up's result in `out`, and times `run`.
 Timing time_checked(const Settings& settings, const Runtime& runtime, const Case& job, const Reference& reference,
-                    const Output& in, const Input& out, const std::function<void()>& run, bool overwrites_input);
+                    const Output& in, const Input& out, const std::function<void()>& run, bool overwrites_input,
+                    const std::function<void()>& between_runs = nullptr);
 
 /// Weft beside its peers, with the arrays in each kind of memory.
 std::vector<Row> compare(const Settings& settings, const std::vector<Case>& cases);

@@ -16,9 +16,11 @@ std::string key_of(const std::map<std::string, Value>& names, Value value) {
 }  // namespace
 
 void Case::check() const {
-  if (kind.has_value() != kernel.empty()) reject(kind ? "a transform takes no kernel" : "a convolution needs SHAPE:KERNEL");
+  if (kind.has_value() != kernel.empty())
+    reject(kind ? "a transform takes no kernel" : "a convolution needs SHAPE:KERNEL");
   if (in_place && kind != FftKind::fft && kind != FftKind::ifft) reject("--in-place is for fft and ifft");
-  if (!kind && (shape.size() > 3 || !fft.axes.empty())) reject("a convolution is timed along all of its one to three axes");
+  if (!kind && (shape.size() > 3 || !fft.axes.empty()))
+    reject("a convolution is timed along all of its one to three axes");
   static_cast<void>(out_shape());
   for (int axis = 0; convolution.mode == Mode::valid && axis < kernel.size(); ++axis) {
     if (kernel[axis] > shape[axis]) reject("in mode valid, time the larger array as the input");
@@ -32,8 +34,12 @@ Dims Case::out_shape() const {
   return fft_shape(kind == FftKind::rfft ? FftKind::rfft : FftKind::fft, shape, fft.axes);
 }
 
-DType Case::in_type() const { return (kind ? kind != FftKind::rfft : complex) ? complex_type(precision) : real_type(precision); }
-DType Case::out_type() const { return (kind ? kind != FftKind::irfft : complex) ? complex_type(precision) : real_type(precision); }
+DType Case::in_type() const {
+  return (kind ? kind != FftKind::rfft : complex) ? complex_type(precision) : real_type(precision);
+}
+DType Case::out_type() const {
+  return (kind ? kind != FftKind::irfft : complex) ? complex_type(precision) : real_type(precision);
+}
 Index Case::in_bytes() const { return in_shape().product() * static_cast<Index>(size_of(in_type())); }
 Index Case::out_bytes() const { return out_shape().product() * static_cast<Index>(size_of(out_type())); }
 
@@ -66,7 +72,8 @@ double Case::flops() const {
 }
 
 std::string Case::name() const {
-  std::string text = kind ? key_of(kFftKinds, *kind) + " " + to_string(shape) : "convolve " + to_string(shape) + ":" + to_string(kernel);
+  std::string text = kind ? key_of(kFftKinds, *kind) + " " + to_string(shape)
+                          : "convolve " + to_string(shape) + ":" + to_string(kernel);
   text += std::string(" ") + name_of(in_type());
   if (!fft.axes.empty()) text += " axes " + to_string(fft.axes, ",");
   if (fft.norm != Norm::backward) text += " " + key_of(kNorms, fft.norm);
@@ -81,7 +88,9 @@ Plan Case::plan(const Runtime& runtime, const Input& in, const Input& taps, cons
 
 std::vector<Case> random_cases(int count, unsigned seed) {
   std::mt19937 random(seed);
-  const auto uniform = [&](double low, double high) { return low + (high - low) * static_cast<double>(random()) * 0x1p-32; };
+  const auto uniform = [&](double low, double high) {
+    return low + (high - low) * static_cast<double>(random()) * 0x1p-32;
+  };
   std::vector<Case> cases;
   while (static_cast<int>(cases.size()) < count) {
     Case job;
@@ -94,7 +103,8 @@ std::vector<Case> random_cases(int count, unsigned seed) {
       const double share = left == 1 ? bits : bits / left * uniform(0.75, 1.25);
       bits -= share;
       job.shape.push_back(std::llround(std::exp2(share)));
-      job.kernel.push_back(std::llround(3 * std::pow(static_cast<double>(job.shape.back()) / 3, reach * uniform(0.8, 1))));
+      job.kernel.push_back(
+          std::llround(3 * std::pow(static_cast<double>(job.shape.back()) / 3, reach * uniform(0.8, 1))));
     }
     // cuFFT's padded arrays must fit on the GPU too.
     auto padded = static_cast<double>(size_of(job.in_type()));

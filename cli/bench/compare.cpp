@@ -1,5 +1,4 @@
 #include <cmath>
-#include <iostream> //KNOB
 
 #include "bench/bench.hpp"
 #include "bench/peers.hpp"
@@ -11,11 +10,14 @@ namespace {
 
 class Comparison {
  public:
-  explicit Comparison(const Settings& settings) : settings_(settings), runtime_(settings.runtime), memories_(settings.memories) {
+  explicit Comparison(const Settings& settings)
+      : settings_(settings), runtime_(settings.runtime), memories_(settings.memories) {
     for (const DeviceInfo& device : runtime_.info().devices) {
       if (gpu_ < 0 && device.location.kind == Location::Kind::gpu) gpu_ = device.location.number;
     }
-    if (memories_.empty()) memories_ = gpu_ < 0 ? std::vector<std::string>{"pageable"} : std::vector<std::string>{"gpu", "pinned", "pageable"};
+    if (memories_.empty())
+      memories_ =
+          gpu_ < 0 ? std::vector<std::string>{"pageable"} : std::vector<std::string>{"gpu", "pinned", "pageable"};
     const bool needs_gpu = std::count(memories_.begin(), memories_.end(), "pageable") != std::ssize(memories_) ||
                            (!settings.peers.empty() && settings.wants("cufft"));
     if (gpu_ < 0 && needs_gpu) throw Error(ErrorCode::no_device, "GPU memory, pinned memory and cuFFT need a GPU");
@@ -40,28 +42,35 @@ class Comparison {
     return {View(block.get(), type, shape), block};
   }
 
-  /// Bytes a second that the job's data could move, in and out at once, if nothing were computed.
-  double ceiling(const std::string& memory) {
+  /// Copies `bytes`, in and out at once, the way that limits a job on this memory.
+  struct Ceiling {
+    Contender copy;
+    Index bytes = 0;
+  };
+
+  const Ceiling& ceiling(const std::string& memory) {
     const bool crosses_bus = gpu_ >= 0 && memory != "gpu";
-    double& rate = crosses_bus ? bus_rate_ : copy_rate_;
-    // Other users of the machine move the bus's speed from second to second.
-    if (crosses_bus) rate = bus_rate(gpu_);
-    if (rate == 0) {
-      const Index bytes = Index{1} << (gpu_ < 0 ? 28 : 30);
-      const auto library = gpu_ < 0 ? make_fftw() : make_cufft(gpu_);
-      void* from = library->allocate(bytes);
-      void* to = library->allocate(bytes);
-      library->copy(to, from, bytes)();
-      const Contender copy = library->copy(from, to, bytes);
-      rate = static_cast<double>(bytes) / median_seconds([&] {
-               copy();
-               library->finish();
-             });
+    Ceiling& probe = crosses_bus ? bus_ : within_memory_;
+    if (probe.copy) return probe;
+    const SystemInfo info = runtime_.info();
+    probe.bytes = std::min(info.devices.back().available / 16, Index{1} << (gpu_ < 0 ? 28 : 30));
+    if (crosses_bus) {
+      probe.copy = make_bus_probe(gpu_, probe.bytes);
+      return probe;
     }
-    return rate;
+    const auto library = gpu_ < 0 ? make_fftw() : make_cufft(gpu_);
+    void* from = library->allocate(probe.bytes);
+    void* to = library->allocate(probe.bytes);
+    library->copy(to, from, probe.bytes)();
+    probe.copy = [library, copy = library->copy(from, to, probe.bytes)] {
+      copy();
+      library->finish();
+    };
+    return probe;
   }
 
   void add(const Case& job, const std::string& memory, const Reference& reference, const Array& kernel) {
+    const Ceiling& limit = ceiling(memory);
     const Array in = make(memory, job.in_shape(), job.in_type());
     const Array out = job.in_place ? in : make(memory, job.out_shape(), job.out_type());
     double weft_seconds = 0;
@@ -69,10 +78,17 @@ class Comparison {
     const auto report = [&](const std::string& who, double planning, const Contender& run, double predicted) {
       // What an earlier contender left must not pass for this one's result.
       if (!job.in_place) fill(runtime_, out, Stream::kernel);
-      const Timing timing = time_checked(settings_, runtime_, job, reference, in, out, run, job.in_place || job.kind == FftKind::irfft);
+      // Other users of the machine move the bus's speed from second to second, so it is measured between the runs.
+      std::vector<double> probes;
+      const auto between = [&] { probes.push_back(seconds_of(limit.copy)); };
+      const bool interleaves = who == "weft" && &limit == &bus_ && predicted > 1e-3;
+      const Timing timing =
+          time_checked(settings_, runtime_, job, reference, in, out, run, job.in_place || job.kind == FftKind::irfft,
+                       interleaves ? between : Contender());
       if (who == "weft") {
         weft_seconds = timing.seconds;
-        least_seconds = static_cast<double>(job.in_bytes() + job.out_bytes()) / 2 / ceiling(memory);
+        least_seconds = static_cast<double>(job.in_bytes() + job.out_bytes()) / 2 / static_cast<double>(limit.bytes) *
+                        (interleaves ? median(probes) : median_seconds(limit.copy, 3));
       }
       rows.push_back({{"job", job.name()},
                       {"memory", memory},
@@ -87,8 +103,8 @@ class Comparison {
 
     std::optional<Plan> plan;
     const double planning = seconds_of([&] { plan = job.plan(runtime_, in, kernel, out); });
-    if (std::getenv("K_DESCRIBE")) std::cerr << job.name() << " " << memory << ": " << plan->describe(); //KNOB
-    report("weft", planning, [&] { plan->run(); }, plan->predicted_seconds());
+    report(
+        "weft", planning, [&] { plan->run(); }, plan->predicted_seconds());
     plan.reset();
 
     for (const std::string peer : {"cufft", "fftw"}) {
@@ -109,8 +125,8 @@ class Comparison {
   Runtime runtime_;
   std::vector<std::string> memories_;
   int gpu_ = -1;
-  double bus_rate_ = 0;
-  double copy_rate_ = 0;
+  Ceiling bus_;
+  Ceiling within_memory_;
 };
 
 }  // namespace

@@ -4,8 +4,10 @@
 namespace weft::cli::bench {
 
 std::shared_ptr<Library> make_cufft(int /*gpu*/) { return nullptr; }
-double bus_rate(int /*gpu*/) { return 0; }
+Contender make_bus_probe(int /*gpu*/, Index /*bytes*/) { return nullptr; }
 
-Contender make_cufft_multi_gpu(const Case& /*job*/, const std::vector<int>& /*gpus*/, const void* /*host_input*/) { return nullptr; }
+Contender make_cufft_multi_gpu(const Case& /*job*/, const std::vector<int>& /*gpus*/, const void* /*host_input*/) {
+  return nullptr;
+}
 
 }  // namespace weft::cli::bench

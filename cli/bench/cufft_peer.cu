@@ -3,7 +3,6 @@
 #include <set>
 
 #include "bench/peers.hpp"
-#include "bench/timing.hpp"
 
 namespace weft::cli::bench {
 namespace {
@@ -16,7 +15,8 @@ void check(cudaError_t status) {
 }
 
 void check(cufftResult status) {
-  if (status != CUFFT_SUCCESS) throw Error(ErrorCode::device_failure, "the cuFFT baseline failed with status " + std::to_string(status));
+  if (status != CUFFT_SUCCESS)
+    throw Error(ErrorCode::device_failure, "the cuFFT baseline failed with status " + std::to_string(status));
 }
 
 std::shared_ptr<cufftHandle> make_handle() {
@@ -40,7 +40,8 @@ constexpr unsigned kRowPiece = 4 * kThreads;
 
 /// A block takes a piece of one row, or a few short rows.
 template <class Element>
-__global__ void reframe_kernel(Framing framing, unsigned pieces, const Element* __restrict__ from, Element* __restrict__ to) {
+__global__ void reframe_kernel(Framing framing, unsigned pieces, const Element* __restrict__ from,
+                               Element* __restrict__ to) {
   const unsigned row = blockIdx.x / pieces * blockDim.y + threadIdx.y;
   const auto height = static_cast<unsigned>(framing.y.to);
   if (row >= framing.z.to * height) return;
@@ -86,23 +87,29 @@ class Cufft final : public Library {
   /// The axes must be neighbours in rising order. With a batch on both sides of them, the outer one is a loop.
   Contender transform(const Case& job, void* in, void* out) override {
     const Dims axes = job.axes();
-    if (axes.size() > 3 || axes.back() - axes[0] + 1 != axes.size() || !std::is_sorted(axes.begin(), axes.end())) return nullptr;
+    if (axes.size() > 3 || axes.back() - axes[0] + 1 != axes.size() || !std::is_sorted(axes.begin(), axes.end()))
+      return nullptr;
     const Dims in_shape = job.in_shape();
     const Dims out_shape = job.out_shape();
-    const auto part = [&](const Dims& shape) { return std::vector<long long>(shape.begin() + axes[0], shape.begin() + axes.back() + 1); };
+    const auto part = [&](const Dims& shape) {
+      return std::vector<long long>(shape.begin() + axes[0], shape.begin() + axes.back() + 1);
+    };
     const Index outer = Dims(in_shape.begin(), in_shape.begin() + axes[0]).product();
     const Index inner = c_strides(in_shape)[axes.back()];
     const auto plan = make_handle();
     std::size_t work = 0;
     const cufftResult status =
-        inner == 1 ? cufftMakePlanMany64(*plan, axes.size(), part(job.shape).data(), nullptr, 1, 0, nullptr, 1, 0, type_of(job), outer, &work)
+        inner == 1 ? cufftMakePlanMany64(*plan, axes.size(), part(job.shape).data(), nullptr, 1, 0, nullptr, 1, 0,
+                                         type_of(job), outer, &work)
                    : cufftMakePlanMany64(*plan, axes.size(), part(job.shape).data(), part(in_shape).data(), inner, 1,
                                          part(out_shape).data(), inner, 1, type_of(job), inner, &work);
     if (status != CUFFT_SUCCESS) return nullptr;
     const Index calls = inner == 1 ? 1 : outer;
-    return [=, in_step = job.in_bytes() / calls, out_step = job.out_bytes() / calls, sign = job.is_inverse() ? CUFFT_INVERSE : CUFFT_FORWARD] {
+    return [=, in_step = job.in_bytes() / calls, out_step = job.out_bytes() / calls,
+            sign = job.is_inverse() ? CUFFT_INVERSE : CUFFT_FORWARD] {
       for (Index call = 0; call < calls; ++call) {
-        check(cufftXtExec(*plan, static_cast<char*>(in) + call * in_step, static_cast<char*>(out) + call * out_step, sign));
+        check(cufftXtExec(*plan, static_cast<char*>(in) + call * in_step, static_cast<char*>(out) + call * out_step,
+                          sign));
       }
     };
   }
@@ -119,7 +126,10 @@ class Cufft final : public Library {
 
   Contender multiply(const Case& forward, void* spectrum, const void* filter) override {
     const auto with = [=, count = forward.out_shape().product()]<class Pair>(Pair) -> Contender {
-      return [=] { multiply_kernel<<<blocks_for(count), kThreads>>>(static_cast<Pair*>(spectrum), static_cast<const Pair*>(filter), count); };
+      return [=] {
+        multiply_kernel<<<blocks_for(count), kThreads>>>(static_cast<Pair*>(spectrum), static_cast<const Pair*>(filter),
+                                                         count);
+      };
     };
     return forward.precision == Precision::float32 ? with(float2{}) : with(double2{});
   }
@@ -130,7 +140,10 @@ class Cufft final : public Library {
     const auto pieces = static_cast<unsigned>((framing.x.to + kRowPiece - 1) / kRowPiece);
     const auto blocks = static_cast<unsigned>((framing.z.to * framing.y.to + block.y - 1) / block.y * pieces);
     const auto with = [=]<class Element>(Element) -> Contender {
-      return [=] { reframe_kernel<<<blocks, block>>>(framing, pieces, static_cast<const Element*>(from), static_cast<Element*>(to)); };
+      return [=] {
+        reframe_kernel<<<blocks, block>>>(framing, pieces, static_cast<const Element*>(from),
+                                          static_cast<Element*>(to));
+      };
     };
     return size_of(type) == 4 ? with(float{}) : size_of(type) == 8 ? with(float2{}) : with(double2{});
   }
@@ -150,19 +163,19 @@ class Cufft final : public Library {
 
 std::shared_ptr<Library> make_cufft(int gpu) { return std::make_shared<Cufft>(gpu); }
 
-double bus_rate(int gpu) {
-  constexpr Index kBytes = Index{1} << 29;
-  Cufft library(gpu);
-  auto* device = static_cast<char*>(library.allocate(2 * kBytes));
-  const Array pinned = Array::pinned({2 * kBytes}, DType::uint8);
-  auto* host = pinned.data<std::uint8_t>();
+Contender make_bus_probe(int gpu, Index bytes) {
+  const auto library = make_cufft(gpu);
+  auto* device = static_cast<char*>(library->allocate(2 * bytes));
+  const Array pinned = Array::pinned({2 * bytes}, DType::uint8);
   std::vector<std::shared_ptr<CUstream_st>> streams;
-  for (cudaStream_t stream = nullptr; streams.size() < 2; streams.emplace_back(stream, cudaStreamDestroy)) check(cudaStreamCreate(&stream));
-  return kBytes / median_seconds([&] {
-           check(cudaMemcpyAsync(device, host, kBytes, cudaMemcpyDefault, streams[0].get()));
-           check(cudaMemcpyAsync(host + kBytes, device + kBytes, kBytes, cudaMemcpyDefault, streams[1].get()));
-           library.finish();
-         });
+  for (cudaStream_t stream = nullptr; streams.size() < 2; streams.emplace_back(stream, cudaStreamDestroy))
+    check(cudaStreamCreate(&stream));
+  return [=] {
+    auto* host = pinned.data<std::uint8_t>();
+    check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyDefault, streams[0].get()));
+    check(cudaMemcpyAsync(host + bytes, device + bytes, bytes, cudaMemcpyDefault, streams[1].get()));
+    library->finish();
+  };
 }
 
 Contender make_cufft_multi_gpu(const Case& job, const std::vector<int>& gpus, const void* host_input) {
@@ -173,14 +186,16 @@ Contender make_cufft_multi_gpu(const Case& job, const std::vector<int>& gpus, co
     distinct.emplace(properties.uuid.bytes, sizeof properties.uuid.bytes);
   }
   const bool complex = job.kind == FftKind::fft || job.kind == FftKind::ifft;
-  if (distinct.size() != gpus.size() || !complex || job.shape.size() < 2 || job.axes().size() != job.shape.size()) return nullptr;
+  if (distinct.size() != gpus.size() || !complex || job.shape.size() < 2 || job.axes().size() != job.shape.size())
+    return nullptr;
   const auto plan = make_handle();
   std::vector<int> devices = gpus;
   std::vector<std::size_t> work(gpus.size());
   std::vector<long long> lengths(job.shape.begin(), job.shape.end());
   cudaLibXtDesc* spread = nullptr;
   if (cufftXtSetGPUs(*plan, static_cast<int>(devices.size()), devices.data()) != CUFFT_SUCCESS ||
-      cufftMakePlanMany64(*plan, job.shape.size(), lengths.data(), nullptr, 1, 0, nullptr, 1, 0, type_of(job), 1, work.data()) != CUFFT_SUCCESS ||
+      cufftMakePlanMany64(*plan, job.shape.size(), lengths.data(), nullptr, 1, 0, nullptr, 1, 0, type_of(job), 1,
+                          work.data()) != CUFFT_SUCCESS ||
       cufftXtMalloc(*plan, &spread, CUFFT_XT_FORMAT_INPLACE) != CUFFT_SUCCESS) {
     return nullptr;
   }

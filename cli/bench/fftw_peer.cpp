@@ -39,7 +39,8 @@ void reframe_rows(const Framing& framing, Index width, const std::byte* from, st
         const Index column = source < 0 ? -1 : extended(i + x.shift, x.from, framing.boundary);
         run = column < 0 ? x.to - i : column == i + x.shift ? std::min(x.to - i, x.from - column) : 1;
         std::byte* target = to + (row * x.to + i) * width;
-        column < 0 ? std::memset(target, 0, run * width) : std::memcpy(target, from + (source + column) * width, run * width);
+        column < 0 ? std::memset(target, 0, run * width)
+                   : std::memcpy(target, from + (source + column) * width, run * width);
       }
     }
   });
@@ -68,18 +69,24 @@ class Fftw final : public Library {
       };
       start_threads();
       set_threads(job.in_bytes() < (1 << 17) ? 1 : usable_cores());
-      auto* plan = job.kind == FftKind::rfft ? plan_with(from_real, static_cast<RealPointer>(in), static_cast<PairPointer>(out))
-                   : job.kind == FftKind::irfft ? plan_with(to_real, static_cast<PairPointer>(in), static_cast<RealPointer>(out))
-                       : plan_with(complex, static_cast<PairPointer>(in), static_cast<PairPointer>(out), job.is_inverse() ? 1 : -1);
+      auto* plan =
+          job.kind == FftKind::rfft ? plan_with(from_real, static_cast<RealPointer>(in), static_cast<PairPointer>(out))
+          : job.kind == FftKind::irfft ? plan_with(to_real, static_cast<PairPointer>(in), static_cast<RealPointer>(out))
+                                       : plan_with(complex, static_cast<PairPointer>(in), static_cast<PairPointer>(out),
+                                                   job.is_inverse() ? 1 : -1);
       if (plan == nullptr) return nullptr;
-      return [execute, owner = std::shared_ptr<std::remove_pointer_t<decltype(plan)>>(plan, destroy)] { execute(owner.get()); };
+      return [execute, owner = std::shared_ptr<std::remove_pointer_t<decltype(plan)>>(plan, destroy)] {
+        execute(owner.get());
+      };
     };
     if (job.precision == Precision::float32) {
-      return make(static_cast<float*>(nullptr), static_cast<fftwf_complex*>(nullptr), fftwf_init_threads, fftwf_plan_with_nthreads,
-                  fftwf_plan_guru64_dft, fftwf_plan_guru64_dft_r2c, fftwf_plan_guru64_dft_c2r, fftwf_execute, fftwf_destroy_plan);
+      return make(static_cast<float*>(nullptr), static_cast<fftwf_complex*>(nullptr), fftwf_init_threads,
+                  fftwf_plan_with_nthreads, fftwf_plan_guru64_dft, fftwf_plan_guru64_dft_r2c, fftwf_plan_guru64_dft_c2r,
+                  fftwf_execute, fftwf_destroy_plan);
     }
-    return make(static_cast<double*>(nullptr), static_cast<fftw_complex*>(nullptr), fftw_init_threads, fftw_plan_with_nthreads,
-                fftw_plan_guru64_dft, fftw_plan_guru64_dft_r2c, fftw_plan_guru64_dft_c2r, fftw_execute, fftw_destroy_plan);
+    return make(static_cast<double*>(nullptr), static_cast<fftw_complex*>(nullptr), fftw_init_threads,
+                fftw_plan_with_nthreads, fftw_plan_guru64_dft, fftw_plan_guru64_dft_r2c, fftw_plan_guru64_dft_c2r,
+                fftw_execute, fftw_destroy_plan);
   }
 
   Contender scale(const Case& job, void* out, double factor) override {
@@ -93,7 +100,10 @@ class Fftw final : public Library {
   }
 
   Contender reframe(const Framing& framing, DType type, const void* from, void* to) override {
-    return [=] { reframe_rows(framing, static_cast<Index>(size_of(type)), static_cast<const std::byte*>(from), static_cast<std::byte*>(to)); };
+    return [=] {
+      reframe_rows(framing, static_cast<Index>(size_of(type)), static_cast<const std::byte*>(from),
+                   static_cast<std::byte*>(to));
+    };
   }
 
   Contender copy(const void* from, void* to, Index bytes) override {

@@ -19,15 +19,12 @@ MachineModel read_machine(const std::string& path) {
       }
       return value.get<double>();
     };
-    if (!text.at("gpus").is_number_integer() || text.at("gpus") < 1) throw std::range_error("gpus must be a whole number from 1 on");
-    return {static_cast<int>(number("gpus", 64)),
-            static_cast<Index>(number("memory_gib", 1e6) * 0x1p30),
-            number("memory_gb_per_s", 1e6) * 1e9,
-            number("single_tflops", 1e6) * 1e12,
-            number("double_tflops", 1e6) * 1e12,
-            static_cast<Index>(number("shared_memory_kib", 1e6) * 0x1p10),
-            number("host_link_gb_per_s", 1e6) * 1e9,
-            number("peer_link_gb_per_s", 1e6) * 1e9};
+    if (!text.at("gpus").is_number_integer() || text.at("gpus") < 1)
+      throw std::range_error("gpus must be a whole number from 1 on");
+    return {static_cast<int>(number("gpus", 64)),    static_cast<Index>(number("memory_gib", 1e6) * 0x1p30),
+            number("memory_gb_per_s", 1e6) * 1e9,    number("single_tflops", 1e6) * 1e12,
+            number("double_tflops", 1e6) * 1e12,     static_cast<Index>(number("shared_memory_kib", 1e6) * 0x1p10),
+            number("host_link_gb_per_s", 1e6) * 1e9, number("peer_link_gb_per_s", 1e6) * 1e9};
   } catch (const std::exception& error) {
     throw Error(ErrorCode::bad_file, "cannot read " + path + ": " + error.what());
   }

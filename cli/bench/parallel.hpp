@@ -19,7 +19,8 @@ template <class Work>
 void in_parallel(Index count, Index grain, Work work) {
   const Index threads = std::clamp<Index>(count / grain, 1, usable_cores());
   std::vector<std::jthread> team;
-  for (Index thread = 1; thread < threads; ++thread) team.emplace_back(work, count * thread / threads, count * (thread + 1) / threads);
+  for (Index thread = 1; thread < threads; ++thread)
+    team.emplace_back(work, count * thread / threads, count * (thread + 1) / threads);
   work(0, count / threads);
 }
 

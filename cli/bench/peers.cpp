@@ -24,12 +24,13 @@ std::vector<Contender> convolution_steps(Library& library, const Case& job, void
 
 }  // namespace
 
-Contender contend(const std::shared_ptr<Library>& library, const Case& job, const View& in, const View& kernel, const View& out) {
+Contender contend(const std::shared_ptr<Library>& library, const Case& job, const View& in, const View& kernel,
+                  const View& out) {
   const bool copies = !library->reaches(in.location);
   void* source = copies ? library->allocate(job.in_bytes()) : in.data;
   void* target = !copies ? out.data : job.in_place ? source : library->allocate(job.out_bytes());
-  std::vector<Contender> steps =
-      job.kind ? std::vector{library->transform(job, source, target)} : convolution_steps(*library, job, source, kernel, target);
+  std::vector<Contender> steps = job.kind ? std::vector{library->transform(job, source, target)}
+                                          : convolution_steps(*library, job, source, kernel, target);
   if (!steps.front()) return nullptr;
   if (job.kind && job.scale() != 1) steps.push_back(library->scale(job, target, static_cast<double>(job.scale())));
   if (copies) {

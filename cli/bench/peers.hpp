@@ -39,10 +39,11 @@ std::shared_ptr<Library> make_cufft(int gpu);
 
 /// The job as it is written on `library`, with plans and the kernel's spectrum made beforehand, and with copies to and
 /// from the GPU if it needs them. `kernel` is in host memory.
-Contender contend(const std::shared_ptr<Library>& library, const Case& job, const View& in, const View& kernel, const View& out);
+Contender contend(const std::shared_ptr<Library>& library, const Case& job, const View& in, const View& kernel,
+                  const View& out);
 
-/// Bytes a second between a GPU and pinned memory, in each direction while both run at once.
-double bus_rate(int gpu);
+/// Copies `bytes` each way at once between a GPU and pinned memory.
+Contender make_bus_probe(int gpu, Index bytes);
 
 /// cuFFT's own multi-GPU transform, in place with its permuted output. Empty where it refuses the job.
 Contender make_cufft_multi_gpu(const Case& job, const std::vector<int>& gpus, const void* host_input);

@@ -18,10 +18,13 @@ using Exact = std::complex<long double>;
 constexpr Index kBlock = 1024;
 
 std::complex<float> element(Stream stream, Index index, bool complex) {
-  std::uint64_t bits = (2 * static_cast<std::uint64_t>(index) + static_cast<std::uint64_t>(stream) + 1) * 0x9e3779b97f4a7c15U;
+  std::uint64_t bits =
+      (2 * static_cast<std::uint64_t>(index) + static_cast<std::uint64_t>(stream) + 1) * 0x9e3779b97f4a7c15U;
   bits = (bits ^ bits >> 31U) * 0xbf58476d1ce4e5b9U;
   bits = (bits ^ bits >> 29U) * 0x94d049bb133111ebU;
-  const auto part = [](std::uint64_t word) { return static_cast<float>(static_cast<int>(word & 0xffffffU)) * 0x1p-24F - 0.5F; };
+  const auto part = [](std::uint64_t word) {
+    return static_cast<float>(static_cast<int>(word & 0xffffffU)) * 0x1p-24F - 0.5F;
+  };
   return {part(bits >> 40U), complex ? part(bits >> 16U) : 0};
 }
 
@@ -114,7 +117,8 @@ Sum transform_at(const Case& job, const Dims& place) {
   };
   const Index last = axes.back();
   std::vector<std::complex<Real>> roots(std::min(kBlock, summed.back()));
-  for (std::size_t sample = 0; sample < roots.size(); ++sample) roots[sample] = root(turns(last, static_cast<Index>(sample)));
+  for (std::size_t sample = 0; sample < roots.size(); ++sample)
+    roots[sample] = root(turns(last, static_cast<Index>(sample)));
 
   const bool complex = is_complex(job.in_type());
   const bool mirrored = job.kind == FftKind::irfft;
@@ -155,7 +159,9 @@ Sum convolution_at(const Case& job, const Dims& place) {
     const Index first_tap = dot(first, tap_strides);
     for (Index i = 0; i < count; ++i) {
       const Index column = source(last, first[last] + i);
-      if (column >= 0) block.add(element(Stream::input, row + column, job.complex), element(Stream::kernel, first_tap + i, job.complex));
+      if (column >= 0)
+        block.add(element(Stream::input, row + column, job.complex),
+                  element(Stream::kernel, first_tap + i, job.complex));
     }
     return Sum{{block.re, block.im}, block.power};
   });
@@ -176,8 +182,9 @@ void fill(const Runtime& runtime, const Output& array, Stream stream) {
     for (Index first = 0; first < count; first += buffer.shape[0]) {
       const Dims run{std::min(buffer.shape[0], count - first)};
       write(piece, array.shape, stream, first, run[0], buffer.view().data);
-      runtime.copy(ConstView(buffer.view().data, type, run),
-                   View(static_cast<std::byte*>(piece.view.data) + first * size_of(type), type, run, {}, piece.view.location));
+      runtime.copy(
+          ConstView(buffer.view().data, type, run),
+          View(static_cast<std::byte*>(piece.view.data) + first * size_of(type), type, run, {}, piece.view.location));
     }
   }
 }
@@ -191,7 +198,8 @@ Reference::Reference(const Case& job) {
   std::mt19937_64 random(1);
   for (Index left = std::clamp<Index>((Index{1} << 24) * usable_cores() / terms, 3, 64); left > 0; --left) {
     // The last element shows whether the far end of every axis was reached.
-    places_.push_back(index_at(left == 1 ? shape.product() - 1 : static_cast<Index>(random() % shape.product()), shape));
+    places_.push_back(
+        index_at(left == 1 ? shape.product() - 1 : static_cast<Index>(random() % shape.product()), shape));
     const Sum sum = sum_at(job, places_.back());
     values_.push_back(sum.value);
     power_ += sum.power;

@@ -48,12 +48,15 @@ Point measure(const Settings& settings, const RuntimeOptions& options, const Cas
   const bool transposes = job.kind && job.shape.size() > 1 && job.axes().contains(0);
   const bool returns = transposes && job.is_inverse();
   const Array in = runtime.make_spread_array(job.in_shape(), job.in_type(), returns ? 1 : 0);
-  const Array out = job.in_place ? in : runtime.make_spread_array(job.out_shape(), job.out_type(), transposes && !returns ? 1 : 0);
+  const Array out =
+      job.in_place ? in : runtime.make_spread_array(job.out_shape(), job.out_type(), transposes && !returns ? 1 : 0);
   const Array kernel(job.kind ? Dims{1} : job.kernel, job.in_type());
   if (!options.model) fill(runtime, kernel, Stream::kernel);
   const Plan plan = job.plan(runtime, in, kernel, out);
   Point point{{plan.predicted_seconds(), NAN}, 0, 0};
-  if (!options.model) point.timing = time_checked(settings, runtime, job, Reference(job), in, out, [&] { plan.run(); }, job.in_place);
+  if (!options.model)
+    point.timing = time_checked(
+        settings, runtime, job, Reference(job), in, out, [&] { plan.run(); }, job.in_place);
   for (const LinkStats& link : plan.stats().links) {
     point.busiest_link = std::max(point.busiest_link, static_cast<double>(link.bytes));
     point.exchanged += static_cast<double>(link.bytes);

@@ -25,7 +25,8 @@ class FftwBackend final : public Backend {
 
  private:
   static Routine prepare(const Copy& step) {
-    return [step](const Bindings& bindings) { copy(step.shape, bindings.address(step.from), bindings.address(step.to)); };
+    return
+        [step](const Bindings& bindings) { copy(step.shape, bindings.address(step.from), bindings.address(step.to)); };
   }
 
   Routine prepare(const Sweep& step) {

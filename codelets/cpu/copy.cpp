@@ -15,7 +15,8 @@ void copy_elements(const CopyShape& shape, const std::byte* from, std::byte* to)
   const Index from_stride = shape.from.back();
   const Index to_stride = shape.to.back();
   for_each_offset(shape, shape.extent.size() - 1, [&](Index from_row, Index to_row) {
-    for (Index i = 0; i < count; ++i) std::memcpy(to + to_row + i * to_stride, from + from_row + i * from_stride, Width);
+    for (Index i = 0; i < count; ++i)
+      std::memcpy(to + to_row + i * to_stride, from + from_row + i * from_stride, Width);
   });
 }
 

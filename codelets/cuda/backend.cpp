@@ -7,7 +7,8 @@ namespace {
 
 class GpuBackend final : public Backend {
  public:
-  GpuBackend(int gpu, Index shared_limit, bool measure) : gpu_(gpu), shared_limit_(shared_limit), measure_(measure), resources_(gpu) {}
+  GpuBackend(int gpu, Index shared_limit, bool measure)
+      : gpu_(gpu), shared_limit_(shared_limit), measure_(measure), resources_(gpu) {}
 
   Routine prepare(const std::vector<Step>& steps) override {
     const auto current = make_current(gpu_);

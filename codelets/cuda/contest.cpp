@@ -8,7 +8,8 @@ namespace {
 
 Index reach_of(const Sweep& sweep, Index samples, Index stride, Index LineOrigin::*side) {
   Index last = (samples - 1) * stride;
-  for (int axis = 0; axis < sweep.batch_rank; ++axis) last += (sweep.batch[axis].extent - 1) * (sweep.batch[axis].step.*side);
+  for (int axis = 0; axis < sweep.batch_rank; ++axis)
+    last += (sweep.batch[axis].extent - 1) * (sweep.batch[axis].step.*side);
   return last + 1;
 }
 
@@ -29,8 +30,10 @@ bool cufft_is_faster(std::span<const Step> steps, int gpu, Index shared_limit) {
   // The same sweeps on stand-in arrays: one, if that is as good as two.
   std::vector<Step> trial(steps.begin(), steps.end());
   const Sweep first = std::get<Sweep>(trial.front());
-  const Index in_bytes = reach_of(first, samples_in(first), first.load.stride, &LineOrigin::in) * width_of(first.in.type);
-  const Index out_bytes = reach_of(first, samples_out(first), first.store.stride, &LineOrigin::out) * width_of(first.out.type);
+  const Index in_bytes =
+      reach_of(first, samples_in(first), first.load.stride, &LineOrigin::in) * width_of(first.in.type);
+  const Index out_bytes =
+      reach_of(first, samples_out(first), first.store.stride, &LineOrigin::out) * width_of(first.out.type);
   const Index out_offset = in_bytes == out_bytes ? 0 : round_up(in_bytes, 256);
   for (Step& step : trial) {
     auto& sweep = std::get<Sweep>(step);

@@ -14,7 +14,7 @@ struct CufftSide {
   std::vector<long long> embed;
   long long stride = 1;
   long long distance = 1;
-  auto operator<=>(const CufftSide& other) const = default;  // NOLINT(modernize-use-nullptr): a false report
+  auto operator<=>(const CufftSide& other) const = default;
 };
 
 struct CufftProblem {
@@ -24,7 +24,7 @@ struct CufftProblem {
   CufftSide in;
   CufftSide out;
   long long batch = 1;
-  auto operator<=>(const CufftProblem& other) const = default;  // NOLINT(modernize-use-nullptr): a false report
+  auto operator<=>(const CufftProblem& other) const = default;
 };
 
 /// An estimate of the memory that a plan holds besides its work area, which cuFFT does not report.

@@ -65,11 +65,14 @@ Residence residence_of(const void* address) {
 std::shared_ptr<std::byte> allocate(int gpu, Index bytes) {
   const auto current = make_current(gpu);
   void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes), ("allocate " + std::to_string(bytes) + " bytes on GPU " + std::to_string(gpu)).c_str());
+  check(cudaMalloc(&memory, bytes),
+        ("allocate " + std::to_string(bytes) + " bytes on GPU " + std::to_string(gpu)).c_str());
   return {static_cast<std::byte*>(memory), cudaFree};
 }
 
-void pin(void* address, Index bytes) { check(cudaHostRegister(address, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped), "pin memory"); }
+void pin(void* address, Index bytes) {
+  check(cudaHostRegister(address, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped), "pin memory");
+}
 
 void unpin(void* address) noexcept { cudaHostUnregister(address); }
 

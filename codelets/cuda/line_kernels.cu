@@ -14,7 +14,8 @@ constexpr int kSamplesPerThread = 8;
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), Index blocks, void* stream, std::type_identity_t<Parameters>... arguments) {
   void* addresses[] = {&arguments...};
-  check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, kThreads, addresses, 0, static_cast<cudaStream_t>(stream)),
+  check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, kThreads, addresses, 0,
+                         static_cast<cudaStream_t>(stream)),
         "launch a kernel");
 }
 
@@ -139,7 +140,8 @@ __global__ void scatter_kernel(const __grid_constant__ ChunkWalk walk, SweepTabl
 
 /// One thread for each line. Of two lines at opposite frequencies, the earlier mends both.
 template <class Real>
-__global__ void hermitian_kernel(const __grid_constant__ Sweep sweep, IoAxis slow, IoAxis fast, Index lines, void* spectrum) {
+__global__ void hermitian_kernel(const __grid_constant__ Sweep sweep, IoAxis slow, IoAxis fast, Index lines,
+                                 void* spectrum) {
   const Index line = Index{blockIdx.x} * kThreads + threadIdx.x;
   if (line >= lines) return;
   const Index column = line % fast.extent;
@@ -147,7 +149,8 @@ __global__ void hermitian_kernel(const __grid_constant__ Sweep sweep, IoAxis slo
   const Index own = row * slow.in + column * fast.in;
   const Index opposite = (slow.extent - row) % slow.extent * slow.in + (fast.extent - column) % fast.extent * fast.in;
   if (opposite < own) return;
-  auto* plane = static_cast<Complex<Real>*>(spectrum) + ops::locate(sweep, static_cast<std::uint64_t>(line / fast.extent / slow.extent)).in;
+  auto* plane = static_cast<Complex<Real>*>(spectrum) +
+                ops::locate(sweep, static_cast<std::uint64_t>(line / fast.extent / slow.extent)).in;
   for (int left = sweep.length % 2 == 0 ? 2 : 1; left > 0; --left, plane += sweep.length / 2 * sweep.load.stride) {
     const Complex<Real> mean = plane[own] * Real(0.5) + conj(plane[opposite]) * Real(0.5);
     plane[own] = mean;
@@ -229,8 +232,8 @@ bool is_single(const Sweep& sweep) { return sweep.precision == Precision::float3
 void gather(const Sweep& sweep, const LineChunk& chunk, const SweepTables& tables, void* frames,
             const Bindings& bindings) {
   const ChunkWalk walk(sweep, chunk, sweep.fold ? sweep.length : samples_in(sweep));
-  launch(is_single(sweep) ? gather_kernel<float> : gather_kernel<double>, walk.blocks(), bindings.stream, walk, tables.twist,
-         real_type(sweep.precision), complex_type(sweep.precision), bindings.address(sweep.in), frames);
+  launch(is_single(sweep) ? gather_kernel<float> : gather_kernel<double>, walk.blocks(), bindings.stream, walk,
+         tables.twist, real_type(sweep.precision), complex_type(sweep.precision), bindings.address(sweep.in), frames);
 }
 
 void multiply(const Sweep& sweep, const LineChunk& chunk, void* frames, const Bindings& bindings) {
@@ -242,8 +245,8 @@ void multiply(const Sweep& sweep, const LineChunk& chunk, void* frames, const Bi
 void scatter(const Sweep& sweep, const LineChunk& chunk, const SweepTables& tables, const void* frames,
              const Bindings& bindings) {
   const ChunkWalk walk(sweep, chunk, sweep.unfold ? sweep.length : samples_out(sweep));
-  launch(is_single(sweep) ? scatter_kernel<float> : scatter_kernel<double>, walk.blocks(), bindings.stream, walk, tables,
-         is_complex(sweep.out.type), frames, bindings.address(sweep.out), bindings.not_finite);
+  launch(is_single(sweep) ? scatter_kernel<float> : scatter_kernel<double>, walk.blocks(), bindings.stream, walk,
+         tables, is_complex(sweep.out.type), frames, bindings.address(sweep.out), bindings.not_finite);
 }
 
 void make_hermitian(const DirectCall& call, const Bindings& bindings) {

@@ -9,11 +9,13 @@ namespace weft::cuda {
 template <class Real, int Entry>
 const void* kernel_of_entry(bool real) {
   constexpr OnChipLength kShape = kOnChipLengths[Entry];
-  constexpr int kLimit = on_chip_thread_limit(kShape.points, sizeof(Real) == 4 ? Precision::float32 : Precision::float64);
+  constexpr int kLimit =
+      on_chip_thread_limit(kShape.points, sizeof(Real) == 4 ? Precision::float32 : Precision::float64);
   if constexpr (kShape.length / kShape.points > kLimit) {
     return nullptr;
   } else {
-    return reinterpret_cast<const void*>(real ? real_sweep_on_chip<Real, kShape.length, kShape.points, kLimit> : sweep_on_chip<Real, kShape.length, kShape.points, kLimit>);
+    return reinterpret_cast<const void*>(real ? real_sweep_on_chip<Real, kShape.length, kShape.points, kLimit>
+                                              : sweep_on_chip<Real, kShape.length, kShape.points, kLimit>);
   }
 }
 

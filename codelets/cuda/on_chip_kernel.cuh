@@ -102,10 +102,9 @@ __device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArg
   const Index first = place.in + t * stride;
   const unsigned into_run = t - place.direct_begin;
   if (sweep.fold) {
-    for_each_real<2 * Points, kThreads>(static_cast<const Real*>(arguments.in) + first, stride, into_run,
-                                        place.direct_count, [&](int m, const Real& sample) {
-                                          (m < Points ? v[m % Points].re : v[m % Points].im) = sample;
-                                        });
+    for_each_real<2 * Points, kThreads>(
+        static_cast<const Real*>(arguments.in) + first, stride, into_run, place.direct_count,
+        [&](int m, const Real& sample) { (m < Points ? v[m % Points].re : v[m % Points].im) = sample; });
     const Complex<Real> root = static_cast<const Complex<Real>*>(arguments.roots)[Length + t];
     unrolled<Points>([&](auto index) {
       constexpr int kM = decltype(index)::value;

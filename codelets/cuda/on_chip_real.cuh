@@ -14,7 +14,8 @@ __device__ __forceinline__ Complex<Real> untangle(Complex<Real> point, Complex<R
 }
 
 template <class Real, int Length, int Points, int ThreadLimit>
-__global__ void __launch_bounds__(ThreadLimit, 1) real_sweep_on_chip(const __grid_constant__ OnChipArguments arguments) {
+__global__ void __launch_bounds__(ThreadLimit, 1)
+    real_sweep_on_chip(const __grid_constant__ OnChipArguments arguments) {
   using Point = Complex<Real>;
   constexpr int kThreads = Length / Points;
   extern __shared__ uint4 words[];

@@ -8,8 +8,8 @@ namespace {
 
 template <class Real>
 const void* kernel_for(int entry, bool real) {
-  constexpr std::array<const void* (*)(int, bool), kOnChipParts> kParts{on_chip_kernel<Real, 0>, on_chip_kernel<Real, 1>,
-                                                                  on_chip_kernel<Real, 2>, on_chip_kernel<Real, 3>};
+  constexpr std::array<const void* (*)(int, bool), kOnChipParts> kParts{
+      on_chip_kernel<Real, 0>, on_chip_kernel<Real, 1>, on_chip_kernel<Real, 2>, on_chip_kernel<Real, 3>};
   return kParts.at(entry % kOnChipParts)(entry, real);
 }
 
@@ -59,7 +59,7 @@ Routine on_chip_routine(const Sweep& sweep, const OnChipLaunch& launch, Index sh
     OnChipArguments arguments = fixed;
     arguments.in = bindings.address(fixed.sweep.in);
     arguments.out = bindings.address(fixed.sweep.out);
-    arguments.filter = bindings.address(fixed.sweep.filter);
+    if (fixed.sweep.transform == Transform::convolve) arguments.filter = bindings.address(fixed.sweep.filter);
     arguments.not_finite = bindings.not_finite;
     void* parameter = &arguments;
     check(cudaLaunchKernel(kernel, blocks, launch.lines * launch.threads_per_line, &parameter, launch.shared_bytes,

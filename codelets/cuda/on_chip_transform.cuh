@@ -19,7 +19,8 @@ inline constexpr int kRadix = next_radix(Length, Points, Done);
 /// Multiplies point r of a butterfly by the r-th power of its root. Most powers are products of two that were loaded,
 /// since the table competes with shared memory for the same pipeline.
 template <int Done, int Radix, class Real>
-__device__ __forceinline__ void apply_twiddles(Complex<Real> (&points)[Radix], const Complex<Real>* __restrict__ roots) {
+__device__ __forceinline__ void apply_twiddles(Complex<Real> (&points)[Radix],
+                                               const Complex<Real>* __restrict__ roots) {
   Complex<Real> low[4];
   Complex<Real> high;
 #pragma unroll

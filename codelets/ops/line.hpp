@@ -9,9 +9,8 @@ namespace weft::ops {
 WEFT_HD Index clamped(Index value, Index low, Index high) { return value < low ? low : value > high ? high : value; }
 
 WEFT_HD LineOrigin advance(const LineOrigin& origin, const LineOrigin& step, Index count) {
-  return {origin.in + count * step.in,         origin.out + count * step.out,
-          origin.filter + count * step.filter, origin.read + count * step.read,
-          origin.write + count * step.write,   origin.column + count * step.column};
+  return {origin.in + count * step.in,     origin.out + count * step.out,     origin.filter + count * step.filter,
+          origin.read + count * step.read, origin.write + count * step.write, origin.column + count * step.column};
 }
 
 /// The origin of a line, counting over the batch axes from `first_axis` on. GPUs divide 32-bit numbers faster.
@@ -28,7 +27,8 @@ WEFT_HD LineOrigin locate(const Sweep& sweep, Number line, int first_axis = 0) {
 }
 
 WEFT_HD Index modulo(Index value, Index period) {
-  if (value >= -period && value < 2 * period) return value < 0 ? value + period : value < period ? value : value - period;
+  if (value >= -period && value < 2 * period)
+    return value < 0 ? value + period : value < period ? value : value - period;
   return (value % period + period) % period;
 }
 

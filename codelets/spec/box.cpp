@@ -54,7 +54,8 @@ Dims memory_order(const Dims& shape, const Dims& strides) {
     return shape[axis] == 1 || strides[axis] == 0 ? std::numeric_limits<Index>::max() : std::abs(strides[axis]);
   };
   Dims order = all_axes(shape.size());
-  std::sort(order.begin(), order.end(), [&](Index a, Index b) { return pace(a) != pace(b) ? pace(a) > pace(b) : a < b; });
+  std::sort(order.begin(), order.end(),
+            [&](Index a, Index b) { return pace(a) != pace(b) ? pace(a) > pace(b) : a < b; });
   return order;
 }
 

@@ -11,7 +11,7 @@ namespace weft {
 struct FrameStrides {
   Index sample;
   Index line;
-  auto operator<=>(const FrameStrides& other) const = default;  // NOLINT(modernize-use-nullptr): a false report
+  auto operator<=>(const FrameStrides& other) const = default;
 };
 
 /// The steps alternate between two work buffers.

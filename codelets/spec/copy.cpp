@@ -67,7 +67,8 @@ std::pair<Plane, CopyShape> as_planes(const CopyShape& shape) {
 
 bool suits_dma(const CopyShape& shape) {
   const auto [plane, outer] = as_planes(shape);
-  return (plane.row_bytes >= 64 || plane.rows <= 64) && (outer.extent.product() <= 4 || plane.row_bytes * plane.rows >= 1 << 17);
+  return (plane.row_bytes >= 64 || plane.rows <= 64) &&
+         (outer.extent.product() <= 4 || plane.row_bytes * plane.rows >= 1 << 17);
 }
 
 void for_each_plane(const CopyShape& shape, const std::function<void(const Plane&)>& visit) {

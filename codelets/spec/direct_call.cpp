@@ -41,7 +41,8 @@ bool nests(const Sweep& sweep, const std::vector<IoAxis>& axes) {
 /// Moves the axes of the other sweeps out of the batch of `call.sweep`.
 bool take_axes(std::span<const Step> others, DirectCall& call) {
   Sweep& sweep = call.sweep;
-  const Index LineOrigin::*shared_side = sweep.transform == Transform::real_inverse ? &LineOrigin::in : &LineOrigin::out;
+  const Index LineOrigin::*shared_side =
+      sweep.transform == Transform::real_inverse ? &LineOrigin::in : &LineOrigin::out;
   call.axes = {{sweep.length, sweep.load.stride, sweep.store.stride}};
   for (const Step& step : others) {
     const auto& other = std::get<Sweep>(step);
@@ -82,7 +83,8 @@ bool take_batch(DirectCall& call) {
   // Many small calls cost more than gathering the lines.
   Index bytes = call.batch.extent * alignment;
   for (const IoAxis& axis : call.axes) bytes *= axis.extent;
-  return call.batch.in > 0 && call.batch.out > 0 && starts % alignment == 0 && (call.loops.extent.product() <= 2 || bytes >= (2 << 20));
+  return call.batch.in > 0 && call.batch.out > 0 && starts % alignment == 0 &&
+         (call.loops.extent.product() <= 2 || bytes >= (2 << 20));
 }
 
 /// A copy to the elements that a plain sweep stores, from those that it loads or from themselves.

@@ -20,7 +20,8 @@ struct IoAxis {
 
 struct DirectCall {
   int sweeps = 1;  ///< how many it replaces
-  Sweep sweep;     ///< the real one, or else the first; with the scale of all, and only the untransformed axes as its batch
+  Sweep
+      sweep;  ///< the real one, or else the first; with the scale of all, and only the untransformed axes as its batch
   std::vector<IoAxis> axes;  ///< one to three, slowest first, each stride a multiple of the next
   IoAxis batch;
 

@@ -29,8 +29,9 @@ bool pairs_up(const Sweep& sweep) {
 
 std::optional<OnChipLaunch> on_chip_launch(const Sweep& sweep, Index shared_limit) {
   const bool real = is_real(sweep.transform);
-  const auto* found = std::find_if(kOnChipLengths.begin(), kOnChipLengths.end(),
-                                   [&](const OnChipLength& entry) { return entry.length * (real ? 2 : 1) == sweep.length; });
+  const auto* found = std::find_if(kOnChipLengths.begin(), kOnChipLengths.end(), [&](const OnChipLength& entry) {
+    return entry.length * (real ? 2 : 1) == sweep.length;
+  });
   if (found == kOnChipLengths.end() || !(real ? pairs_up(sweep) : suits_complex_kernel(sweep)) ||
       line_count(sweep) > std::numeric_limits<int>::max() / 2) {
     return std::nullopt;

@@ -24,7 +24,9 @@ Replica& replica_on(starpu_data_handle_t handle, unsigned node) {
   return replica(starpu_data_get_interface_on_node(handle, node));
 }
 
-CopyShape shape_between(const Replica& from, const Replica& to) { return {from.width, from.extent, from.strides, to.strides}; }
+CopyShape shape_between(const Replica& from, const Replica& to) {
+  return {from.width, from.extent, from.strides, to.strides};
+}
 
 /// Away from its two ends, a box exists only if StarPU relays it through a third node. It is then packed.
 void register_replicas(starpu_data_handle_t handle, int home_node, void* home) {
@@ -39,7 +41,8 @@ void register_replicas(starpu_data_handle_t handle, int home_node, void* home) {
 
 starpu_ssize_t allocate_relay(void* data_interface, unsigned node) {
   Replica& relay = replica(data_interface);
-  relay.data = reinterpret_cast<std::byte*>(starpu_malloc_on_node(node, relay.bytes()));  // NOLINT(performance-no-int-to-ptr)
+  relay.data =
+      reinterpret_cast<std::byte*>(starpu_malloc_on_node(node, relay.bytes()));  // NOLINT(performance-no-int-to-ptr)
   return relay.data == nullptr ? -ENOMEM : static_cast<starpu_ssize_t>(relay.bytes());
 }
 
@@ -60,10 +63,10 @@ int copy_by_planes(void* source, unsigned source_node, void* target, unsigned ta
   int status = 0;
   if ((*from.cancelled)()) return status;
   for_each_plane(shape_between(from, to), [&](const Plane& plane) {
-    const int started = starpu_interface_copy2d(
-        reinterpret_cast<std::uintptr_t>(from.data + plane.from_offset), 0, source_node,
-        reinterpret_cast<std::uintptr_t>(to.data + plane.to_offset), 0, target_node, plane.row_bytes, plane.rows,
-        plane.from_pitch, plane.to_pitch, request);
+    const int started =
+        starpu_interface_copy2d(reinterpret_cast<std::uintptr_t>(from.data + plane.from_offset), 0, source_node,
+                                reinterpret_cast<std::uintptr_t>(to.data + plane.to_offset), 0, target_node,
+                                plane.row_bytes, plane.rows, plane.from_pitch, plane.to_pitch, request);
     if (started != 0) status = -EAGAIN;
   });
   return status;

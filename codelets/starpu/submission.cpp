@@ -138,7 +138,9 @@ void Submission::start(std::function<void()> done) {
   }
   starpu_task* last = starpu_task_create();
   starpu_task_declare_deps_array(last, leaves.size(), leaves.data());
-  last->callback_func = [](void* argument) { std::exchange(*static_cast<std::function<void()>*>(argument), nullptr)(); };
+  last->callback_func = [](void* argument) {
+    std::exchange(*static_cast<std::function<void()>*>(argument), nullptr)();
+  };
   last->callback_arg = &done_;
   for (const auto& node : nodes_) submit(node->task);
   submit(last);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <chrono>
-#include <memory>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "spec/copy.hpp"
@@ -40,8 +40,8 @@ class Submission {
   ~Submission();
 
   void add_task(const Site& site, Body body, const std::vector<int>& after, Span& span);
-  void add_transfer(const CopyShape& shape, const std::byte* from, const Site& source, std::byte* to, const Site& target,
-                    const std::vector<int>& after, Span& span);
+  void add_transfer(const CopyShape& shape, const std::byte* from, const Site& source, std::byte* to,
+                    const Site& target, const std::vector<int>& after, Span& span);
   /// Work for other threads: `stage` hands it over without blocking, and they call `done`.
   void add_host_stage(HostStage stage, const std::vector<int>& after, Span& span);
   void add_join(const std::vector<int>& after, Span& span);

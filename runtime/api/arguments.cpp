@@ -62,9 +62,11 @@ void check_strides(const ConstView& view, const std::string& role) {
 
 void check_shape(const Dims& shape, const std::string& role) {
   if (shape.empty() || shape.size() > kMaxRank) {
-    reject("the " + role + " has " + std::to_string(shape.size()) + " dimensions, but must have 1 to " + std::to_string(kMaxRank));
+    reject("the " + role + " has " + std::to_string(shape.size()) + " dimensions, but must have 1 to " +
+           std::to_string(kMaxRank));
   }
-  if (*std::min_element(shape.begin(), shape.end()) < 1) reject("the " + role + " is empty: its shape is " + to_string(shape));
+  if (*std::min_element(shape.begin(), shape.end()) < 1)
+    reject("the " + role + " is empty: its shape is " + to_string(shape));
   static_cast<void>(shape.product());
 }
 
@@ -78,7 +80,8 @@ void check_layout(const Input& array, const std::string& role) {
     const Box box{start, view.shape};
     const auto meets = [&](const Box& other) { return intersect(box, other).has_value(); };
     if (view.type != array.type()) reject("the pieces of the " + role + " differ in type");
-    if (start.size() != array.shape.size() || view.shape.size() != array.shape.size() || !contains(whole(array.shape), box)) {
+    if (start.size() != array.shape.size() || view.shape.size() != array.shape.size() ||
+        !contains(whole(array.shape), box)) {
       reject("a piece of the " + role + " lies outside its shape " + to_string(array.shape));
     }
     if (std::any_of(boxes.begin(), boxes.end(), meets)) reject("two pieces of the " + role + " overlap");
@@ -116,7 +119,8 @@ void check_addresses(const Input& array, const std::string& role, const exec::Co
     if (!context.has_gpus()) continue;
     const cuda::Residence residence = cuda::residence_of(view.data);
     if (residence != cuda::Residence::managed && on_gpu != (residence == cuda::Residence::gpu)) {
-      reject("the " + role + (on_gpu ? " is in host memory, but its view says a GPU" : " is on a GPU, but its view says host memory"));
+      reject("the " + role +
+             (on_gpu ? " is in host memory, but its view says a GPU" : " is on a GPU, but its view says host memory"));
     }
   }
 }
@@ -139,7 +143,8 @@ int device_at(Location location, const exec::Context& context) {
   for (int device = 0; device < context.machine().size(); ++device) {
     if (location_of(device, context) == location) return device;
   }
-  throw Error(ErrorCode::no_device, std::string("an array is on ") + (location.kind == Location::Kind::gpu ? "GPU " : "NUMA node ") +
+  throw Error(ErrorCode::no_device, std::string("an array is on ") +
+                                        (location.kind == Location::Kind::gpu ? "GPU " : "NUMA node ") +
                                         std::to_string(location.number) + ", which this runtime does not have");
 }
 
@@ -153,7 +158,8 @@ plan::Aliasing aliasing_of(const Input& in, const Input& out, int line_axis) {
       covered = true;
     }
     // Working in place may overwrite any of the input, so all of it must have been given up.
-    if (&read != &in.pieces.front() && covered != (aliasing == plan::Aliasing::same_lines)) return plan::Aliasing::overlapping;
+    if (&read != &in.pieces.front() && covered != (aliasing == plan::Aliasing::same_lines))
+      return plan::Aliasing::overlapping;
     if (covered) aliasing = plan::Aliasing::same_lines;
   }
   return aliasing;
@@ -165,7 +171,8 @@ plan::Field UserBuffers::add(const Input& array, const std::string& role, bool d
     const int device = device_at(view.location, context_);
     field.fragments.push_back({{start, view.shape}, device, {next_++, misalignment(view), view.type}, view.strides});
     if (device != plan::kHost) continue;
-    field.pinned = field.pinned && !dry && context_.has_gpus() && cuda::residence_of(view.data) == cuda::Residence::pinned;
+    field.pinned =
+        field.pinned && !dry && context_.has_gpus() && cuda::residence_of(view.data) == cuda::Residence::pinned;
   }
   if (!dry) check_addresses(array, role, context_);
   return field;

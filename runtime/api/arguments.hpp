@@ -31,7 +31,8 @@ plan::Aliasing aliasing_of(const Input& in, const Input& out, int line_axis);
 /// Numbers the pieces of arrays as buffers, in the order given.
 class UserBuffers {
  public:
-  explicit UserBuffers(const exec::Context& context) : context_(context), next_(plan::first_user_buffer(context.machine())) {}
+  explicit UserBuffers(const exec::Context& context)
+      : context_(context), next_(plan::first_user_buffer(context.machine())) {}
 
   /// Checks its addresses too, unless the run is dry.
   plan::Field add(const Input& array, const std::string& role, bool dry);

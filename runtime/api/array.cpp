@@ -50,7 +50,8 @@ const View& Array::view() const {
 }
 
 void* allocate_pinned(std::size_t bytes) {
-  if (bytes > std::size_t{1} << 60) throw Error(ErrorCode::out_of_memory, "cannot allocate " + std::to_string(bytes) + " bytes");
+  if (bytes > std::size_t{1} << 60)
+    throw Error(ErrorCode::out_of_memory, "cannot allocate " + std::to_string(bytes) + " bytes");
   const auto memory = pinned_if_useful(static_cast<Index>(bytes));
   PinnedBlocks& blocks = PinnedBlocks::all();
   const std::lock_guard lock(blocks.mutex);

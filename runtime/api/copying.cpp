@@ -15,7 +15,8 @@ int gpu_of(const ConstView& view) { return view.location.kind == Location::Kind:
 template <class Void>
 Void* element_at(const BasicPiece<Void>& piece, const Dims& index) {
   Index offset = 0;
-  for (int axis = 0; axis < index.size(); ++axis) offset += (index[axis] - piece.start[axis]) * piece.view.strides[axis];
+  for (int axis = 0; axis < index.size(); ++axis)
+    offset += (index[axis] - piece.start[axis]) * piece.view.strides[axis];
   return static_cast<std::byte*>(const_cast<void*>(piece.view.data)) + offset * width_of(piece.view.type);
 }
 
@@ -48,7 +49,9 @@ void copy_overlap(const Input& from, const Output& to, const exec::Context& cont
       }
       const auto done = std::make_shared<std::promise<std::exception_ptr>>();
       auto outcome = done->get_future();
-      context.engine().stager(copy.gpu()).copy(copy, [done](const std::exception_ptr& failure) { done->set_value(failure); });
+      context.engine().stager(copy.gpu()).copy(copy, [done](const std::exception_ptr& failure) {
+        done->set_value(failure);
+      });
       if (const std::exception_ptr failure = outcome.get()) std::rethrow_exception(failure);
     }
   }
@@ -63,15 +66,18 @@ void name_non_finite(const Input& array, const std::string& role, Precision prec
     Index position = first_non_finite(packed, box.extent.product(), precision);
     if (position == box.extent.product()) continue;
     Dims index = box.start;
-    for (int axis = index.size() - 1; axis >= 0; position /= box.extent[axis--]) index[axis] += position % box.extent[axis];
+    for (int axis = index.size() - 1; axis >= 0; position /= box.extent[axis--])
+      index[axis] += position % box.extent[axis];
     const std::string place = index.size() == 1 ? to_string(index) : "(" + to_string(index, ", ") + ")";
-    throw Error(ErrorCode::not_finite, "the " + role + " is NaN or infinite in " + name_of(real_type(precision)) + " at index " + place);
+    throw Error(ErrorCode::not_finite,
+                "the " + role + " is NaN or infinite in " + name_of(real_type(precision)) + " at index " + place);
   }
 }
 
 void report_non_finite(const Input& array, const std::string& role, Precision precision, const exec::Context& context) {
   name_non_finite(array, role, precision, context);
-  throw Error(ErrorCode::not_finite, "the " + role + "'s values are too large: the convolution overflows " + name_of(real_type(precision)));
+  throw Error(ErrorCode::not_finite,
+              "the " + role + "'s values are too large: the convolution overflows " + name_of(real_type(precision)));
 }
 
 }  // namespace weft::detail

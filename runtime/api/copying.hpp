@@ -9,7 +9,8 @@ namespace weft::detail {
 /// Copies the elements that the two have in common.
 void copy_overlap(const Input& from, const Output& to, const exec::Context& context);
 
-/// Throws `not_finite`, naming the first element in C order that is not finite in `precision`. Returns if there is none.
+/// Throws `not_finite`, naming the first element in C order that is not finite in `precision`. Returns if there is
+/// none.
 void name_non_finite(const Input& array, const std::string& role, Precision precision, const exec::Context& context);
 
 /// For a convolution whose result was not finite: blames an element of `array`, or else an overflow.

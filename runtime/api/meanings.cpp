@@ -20,8 +20,8 @@ Dims full_kernel_shape(const Dims& kernel, const Dims& input, const Dims& axes) 
   check_shape(kernel, "kernel");
   if (kernel.size() == input.size()) return kernel;
   if (kernel.size() != axes.size()) {
-    reject("the kernel has " + std::to_string(kernel.size()) + " dimensions and the input " + std::to_string(input.size()) +
-           "; give them the same number, or name one axis for each of the kernel's");
+    reject("the kernel has " + std::to_string(kernel.size()) + " dimensions and the input " +
+           std::to_string(input.size()) + "; give them the same number, or name one axis for each of the kernel's");
   }
   return scattered(kernel, resolve_axes(axes, input.size()), input.size(), 1);
 }
@@ -33,7 +33,8 @@ Dims resolve_axes(const Dims& axes, int rank) {
   Dims resolved;
   for (const Index given : axes) {
     if (given < -rank || given >= rank) {
-      reject("axis " + std::to_string(given) + " does not exist in an array of " + std::to_string(rank) + " dimensions");
+      reject("axis " + std::to_string(given) + " does not exist in an array of " + std::to_string(rank) +
+             " dimensions");
     }
     const Index axis = given < 0 ? given + rank : given;
     if (resolved.contains(axis)) reject("axis " + std::to_string(axis) + " is named twice");
@@ -43,7 +44,8 @@ Dims resolve_axes(const Dims& axes, int rank) {
 }
 
 void check_result_shape(const Dims& given, const Dims& expected) {
-  if (given != expected) reject("the output's shape is " + to_string(given) + ", but the result's is " + to_string(expected));
+  if (given != expected)
+    reject("the output's shape is " + to_string(given) + ", but the result's is " + to_string(expected));
 }
 
 plan::TransformProblem transform_problem(FftKind kind, const Input& in, const Output& out, const FftOptions& options) {
@@ -52,11 +54,13 @@ plan::TransformProblem transform_problem(FftKind kind, const Input& in, const Ou
   const bool to_real = kind == FftKind::irfft;
   const Index real_length = to_real && out.shape.size() == in.shape.size() ? out.shape[problem.axes.back()] : 0;
   check_result_shape(out.shape, fft_shape(kind, in.shape, options.axes, real_length));
-  if (kind == FftKind::rfft && is_complex(in.type())) reject(std::string("rfft needs real input, not ") + name_of(in.type()));
+  if (kind == FftKind::rfft && is_complex(in.type()))
+    reject(std::string("rfft needs real input, not ") + name_of(in.type()));
   if (is_complex(out.type()) == to_real) {
     reject(std::string("the output must be ") + (to_real ? "real" : "complex") + ", not " + name_of(out.type()));
   }
-  constexpr std::array kTransforms{Transform::forward, Transform::inverse, Transform::real_forward, Transform::real_inverse};
+  constexpr std::array kTransforms{Transform::forward, Transform::inverse, Transform::real_forward,
+                                   Transform::real_inverse};
   problem.transform = kTransforms.at(static_cast<std::size_t>(kind));
 
   double points = 1;
@@ -83,7 +87,8 @@ Input with_rank_of(const Input& kernel, const Dims& input_shape, const Dims& axe
 std::vector<plan::WindowedAxis> windows_of(const Dims& input, const Dims& kernel, const ConvolutionOptions& options,
                                            bool correlate) {
   const Dims axes = resolve_axes(options.axes, input.size());
-  if (!options.origin.empty() && options.origin.size() != axes.size()) reject("the origin needs one value for each axis");
+  if (!options.origin.empty() && options.origin.size() != axes.size())
+    reject("the origin needs one value for each axis");
   std::vector<plan::WindowedAxis> windows;
   int long_axes = 0;
   bool kernel_longer = false;
@@ -96,7 +101,8 @@ std::vector<plan::WindowedAxis> windows_of(const Dims& input, const Dims& kernel
     if (options.mode == Mode::same) {
       const Index centre = correlate ? taps / 2 : (taps - 1) / 2;
       if (origin < -centre || origin >= taps - centre) {
-        reject("origin " + std::to_string(origin) + " puts the centre outside a kernel of " + std::to_string(taps) + " taps");
+        reject("origin " + std::to_string(origin) + " puts the centre outside a kernel of " + std::to_string(taps) +
+               " taps");
       }
       window.offset = correlate ? taps - 1 - centre - origin : centre + origin;
       window.outputs = inputs;
@@ -126,7 +132,8 @@ Dims fft_shape(FftKind kind, const Dims& input, const Dims& axes, Index real_len
   Dims shape = input;
   if (kind == FftKind::rfft) shape[last] = input[last] / 2 + 1;
   if (kind == FftKind::irfft) shape[last] = real_length == 0 ? 2 * (input[last] - 1) : real_length;
-  if (shape[last] < 1) detail::reject("irfft cannot give " + std::to_string(shape[last]) + " samples; state the length");
+  if (shape[last] < 1)
+    detail::reject("irfft cannot give " + std::to_string(shape[last]) + " samples; state the length");
   detail::check_shape(shape, "result");
   return shape;
 }
@@ -138,8 +145,8 @@ Dims convolution_shape(const Dims& input, const Dims& kernel, const ConvolutionO
   for (int axis = 0; axis < input.size(); ++axis) {
     if (axes.contains(axis)) continue;
     if (input[axis] != taps[axis] && input[axis] != 1 && taps[axis] != 1) {
-      detail::reject("the input " + to_string(input) + " and the kernel " + to_string(taps) + " do not broadcast along axis " +
-                     std::to_string(axis));
+      detail::reject("the input " + to_string(input) + " and the kernel " + to_string(taps) +
+                     " do not broadcast along axis " + std::to_string(axis));
     }
     shape[axis] = std::max(input[axis], taps[axis]);
   }

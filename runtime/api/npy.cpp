@@ -7,7 +7,8 @@ namespace weft {
 namespace {
 
 ConstView layout_of(const io::NpyHeader& header) {
-  return {nullptr, header.type, header.shape, header.fortran_order ? fortran_strides(header.shape) : c_strides(header.shape)};
+  return {nullptr, header.type, header.shape,
+          header.fortran_order ? fortran_strides(header.shape) : c_strides(header.shape)};
 }
 
 bool is_packed_as(const ConstView& array, const Dims& strides) {
@@ -31,7 +32,8 @@ Array load_npy(const std::filesystem::path& path) {
 void load_npy(const std::filesystem::path& path, const View& into) {
   const io::InputFile file(path);
   const io::NpyHeader header = io::read_npy_header(file);
-  if (into.data == nullptr || !detail::same_layout(into, layout_of(header))) file.fail("it does not match the array it is read into");
+  if (into.data == nullptr || !detail::same_layout(into, layout_of(header)))
+    file.fail("it does not match the array it is read into");
   file.read(header.data_offset, bytes_of(header.shape, header.type), into.data);
   if (header.swapped) io::swap_bytes(into.data, header.shape.product(), header.type);
 }

@@ -38,7 +38,10 @@ std::vector<std::byte*> addresses_for(const PlanState& plan, const Input& in, co
 
 struct JobState {
   JobState(std::shared_ptr<PlanState> of, const Input& in, const Output& out)
-      : plan(std::move(of)), input(in), addresses(addresses_for(*plan, in, out)), run(addresses, *plan->executable.program, plan->executable.memory) {}
+      : plan(std::move(of)),
+        input(in),
+        addresses(addresses_for(*plan, in, out)),
+        run(addresses, *plan->executable.program, plan->executable.memory) {}
 
   void throw_if_failed() const {
     if (run.outcome()) return;

@@ -14,7 +14,7 @@ struct PlanState {
   Output out;
   plan::Aliasing aliasing = plan::Aliasing::none;
   std::size_t kernel_pieces = 0;  ///< their buffers come first, and are used only while planning
-  int line_axis = -1;  ///< of a real transform
+  int line_axis = -1;             ///< of a real transform
 };
 
 /// The times of the latest run if there has been one, and otherwise predicted ones.

@@ -18,13 +18,16 @@ void check_arrays(const Input& in, const Output& out) {
 
 /// Gives the problem its input and output, plans it, and makes its filters. `kernel` has no pieces for a transform.
 template <class Problem>
-Plan make_plan(const RuntimeState& runtime, Problem problem, detail::UserBuffers& buffers, const Input& in, const Output& out,
-               int line_axis, const Input& kernel) {
+Plan make_plan(const RuntimeState& runtime, Problem problem, detail::UserBuffers& buffers, const Input& in,
+               const Output& out, int line_axis, const Input& kernel) {
   problem.in = buffers.add(in, "input", runtime.dry);
   problem.out = buffers.add(out, "output", runtime.dry);
   problem.aliasing = detail::aliasing_of(in, out, line_axis);
-  if (!kernel.pieces.empty() && problem.aliasing != plan::Aliasing::none) problem.aliasing = plan::Aliasing::overlapping;
-  const auto planner = [&](const plan::Machine& machine) { return plan::make_blueprint(problem, machine, runtime.on_all_devices); };
+  if (!kernel.pieces.empty() && problem.aliasing != plan::Aliasing::none)
+    problem.aliasing = plan::Aliasing::overlapping;
+  const auto planner = [&](const plan::Machine& machine) {
+    return plan::make_blueprint(problem, machine, runtime.on_all_devices);
+  };
   const auto state = std::make_shared<detail::PlanState>(runtime.context, planner, runtime.dry);
   state->in = in;
   state->out = out;
@@ -35,7 +38,8 @@ Plan make_plan(const RuntimeState& runtime, Problem problem, detail::UserBuffers
     std::vector<std::byte*> addresses;
     detail::append_addresses(kernel, kernel, addresses);
     detail::wait_for_default_streams(kernel);
-    if (!state->executable.set_up(addresses)) detail::report_non_finite(kernel, "kernel", precision_of(out.type()), *runtime.context);
+    if (!state->executable.set_up(addresses))
+      detail::report_non_finite(kernel, "kernel", precision_of(out.type()), *runtime.context);
   }
   return Plan(state);
 }
@@ -60,7 +64,8 @@ Plan plan_filter(const RuntimeState& runtime, const Input& in, const Input& give
     overhangs = overhangs || window.taps > window.inputs;
   }
   // Taps that never meet the input are left out of the spectrum, and so of its check.
-  if (overhangs && !runtime.dry) detail::name_non_finite(given_kernel, "kernel", precision_of(out.type()), *runtime.context);
+  if (overhangs && !runtime.dry)
+    detail::name_non_finite(given_kernel, "kernel", precision_of(out.type()), *runtime.context);
   return make_plan(runtime, problem, buffers, in, out, -1, given_kernel);
 }
 
@@ -72,16 +77,18 @@ Array taps_of(const Runtime& runtime, const KernelSpectrum& kernel, const Input&
   const int rank = kernel.values.shape.size();
   const Dims axes = detail::resolve_axes(rank == in.shape.size() ? options.axes : Dims{}, rank);
   if (kernel.kernel_shape.size() != rank) reject("the kernel's shape and its spectrum differ in rank");
-  if (!kernel.frame.empty() && kernel.frame.size() != axes.size()) reject("the spectrum's frame needs one length for each axis");
+  if (!kernel.frame.empty() && kernel.frame.size() != axes.size())
+    reject("the spectrum's frame needs one length for each axis");
   Dims padded = kernel.kernel_shape;
   for (int index = 0; index < kernel.frame.size(); ++index) {
     if (kernel.frame[index] < padded[axes[index]]) reject("the spectrum's frame is smaller than the kernel");
     padded[axes[index]] = kernel.frame[index];
   }
   const bool real = !is_complex(out.type());
-  if (const Dims expected = fft_shape(real ? FftKind::rfft : FftKind::fft, padded, axes); expected != kernel.values.shape) {
-    reject("the kernel's spectrum is " + to_string(kernel.values.shape) + ", but that of a frame of " + to_string(padded) +
-           " is " + to_string(expected));
+  if (const Dims expected = fft_shape(real ? FftKind::rfft : FftKind::fft, padded, axes);
+      expected != kernel.values.shape) {
+    reject("the kernel's spectrum is " + to_string(kernel.values.shape) + ", but that of a frame of " +
+           to_string(padded) + " is " + to_string(expected));
   }
   const Array taps = runtime.make_array(padded, out.type(), kernel.values.pieces.front().view.location);
   const Plan inverse = runtime.plan_fft(real ? FftKind::irfft : FftKind::ifft, kernel.values, taps, {axes});
@@ -101,11 +108,13 @@ Plan Runtime::plan_fft(FftKind kind, const Input& in, const Output& out, const F
   return make_plan(*state_, problem, buffers, in, out, line_axis, {});
 }
 
-Plan Runtime::plan_convolution(const Input& in, const Input& kernel, const Output& out, const ConvolutionOptions& options) const {
+Plan Runtime::plan_convolution(const Input& in, const Input& kernel, const Output& out,
+                               const ConvolutionOptions& options) const {
   return plan_filter(*state_, in, kernel, out, options, false);
 }
 
-Plan Runtime::plan_correlation(const Input& in, const Input& kernel, const Output& out, const ConvolutionOptions& options) const {
+Plan Runtime::plan_correlation(const Input& in, const Input& kernel, const Output& out,
+                               const ConvolutionOptions& options) const {
   return plan_filter(*state_, in, kernel, out, options, true);
 }
 

@@ -39,7 +39,12 @@ plan::Machine imagined(const MachineModel& model) {
   plan::Machine machine;
   machine.devices.push_back({.name = "cpu", .workers = 0, .memory = Index{1} << 50});
   for (int gpu = 0; gpu < model.gpus; ++gpu) {
-    const cuda::GpuFacts facts{"", "", model.memory, model.shared_memory, model.memory_bandwidth, model.single_flops / 2,
+    const cuda::GpuFacts facts{"",
+                               "",
+                               model.memory,
+                               model.shared_memory,
+                               model.memory_bandwidth,
+                               model.single_flops / 2,
                                model.double_flops / 2};
     const double peer = model.peer_link > 0 ? model.peer_link : model.host_link / 2;
     machine.devices.push_back(topology::describe_gpu(gpu, facts, {model.host_link, model.host_link}, {peer, peer}, 8));
@@ -60,13 +65,15 @@ Runtime::Runtime(const RuntimeOptions& options) : state_(std::make_shared<detail
     return;
   }
   const std::vector<int> gpus = chosen_gpus(options);
-  if (gpus.empty() && options.cpus == 0) throw Error(ErrorCode::no_device, "with no GPU and no CPU worker, nothing can run");
+  if (gpus.empty() && options.cpus == 0)
+    throw Error(ErrorCode::no_device, "with no GPU and no CPU worker, nothing can run");
   state_->context = std::make_shared<exec::Context>(gpus, options.cpus.value_or(-1), limits);
 }
 
 namespace {
 
-Array allocate_pieces(const Dims& shape, DType type, const std::vector<std::pair<Box, int>>& boxes, const detail::RuntimeState& state) {
+Array allocate_pieces(const Dims& shape, DType type, const std::vector<std::pair<Box, int>>& boxes,
+                      const detail::RuntimeState& state) {
   exec::Context& context = *state.context;
   const std::lock_guard lock(context.planning);
   const auto owners = std::make_shared<std::vector<std::shared_ptr<void>>>();
@@ -80,7 +87,8 @@ Array allocate_pieces(const Dims& shape, DType type, const std::vector<std::pair
                       std::to_string(context.available(device)) + " are available");
     }
     owners->push_back(state.dry ? context.charge(device, bytes) : context.allocate(device, bytes, false));
-    pieces.push_back({box.start, View(owners->back().get(), type, box.extent, {}, detail::location_of(device, context))});
+    pieces.push_back(
+        {box.start, View(owners->back().get(), type, box.extent, {}, detail::location_of(device, context))});
   }
   return {{shape, pieces}, owners};
 }
@@ -121,8 +129,8 @@ void Runtime::copy(const Input& from, const Output& to) const {
 SystemInfo Runtime::info() const {
   const exec::Context& context = *state_->context;
   SystemInfo info;
-  info.versions = std::string("Weft ") + version() + ", " + exec::StarpuSession::version() + ", " + cpu::fftw_version() + ", " +
-                  cuda::versions();
+  info.versions = std::string("Weft ") + version() + ", " + exec::StarpuSession::version() + ", " +
+                  cpu::fftw_version() + ", " + cuda::versions();
   if (context.is_real()) {
     const topology::Host& host = context.engine().host();
     info.packages = host.packages;
@@ -133,8 +141,16 @@ SystemInfo Runtime::info() const {
   for (int index = 0; index < context.machine().size(); ++index) {
     const plan::Device& device = context.machine().devices[index];
     const plan::Link link = index == plan::kHost ? plan::Link{} : device.pinned;
-    DeviceInfo entry{device.name, "model", detail::location_of(index, context), device.workers, device.memory,
-                     context.available(index), context.held(index), 0, link.up, link.down};
+    DeviceInfo entry{device.name,
+                     "model",
+                     detail::location_of(index, context),
+                     device.workers,
+                     device.memory,
+                     context.available(index),
+                     context.held(index),
+                     0,
+                     link.up,
+                     link.down};
     if (context.is_real() && device.is_gpu()) {
       const cuda::GpuFacts facts = cuda::facts_of(device.gpu);
       entry.model = facts.name;

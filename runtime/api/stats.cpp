@@ -18,7 +18,9 @@ std::vector<Interval> measured(exec::Executable& executable) {
   for (const starpu::Span& span : spans) {
     if (span.begin != starpu::Clock::time_point()) start = std::min(start, span.begin);
   }
-  const auto since = [&](starpu::Clock::time_point time) { return std::chrono::duration<double>(std::max(time, start) - start).count(); };
+  const auto since = [&](starpu::Clock::time_point time) {
+    return std::chrono::duration<double>(std::max(time, start) - start).count();
+  };
   intervals.reserve(spans.size());
   for (const starpu::Span& span : spans) intervals.push_back({since(span.begin), since(span.end), span.lane});
   return intervals;
@@ -41,7 +43,8 @@ Stats stats_of(exec::Executable& executable) {
   for (std::size_t index = 0; index < ops.size(); ++index) {
     if (ops[index].kind != Op::Kind::join) by_end.push_back(index);
   }
-  std::stable_sort(by_end.begin(), by_end.end(), [&](std::size_t a, std::size_t b) { return intervals[a].end < intervals[b].end; });
+  std::stable_sort(by_end.begin(), by_end.end(),
+                   [&](std::size_t a, std::size_t b) { return intervals[a].end < intervals[b].end; });
   std::map<std::string, double> track_free;
   std::map<std::pair<int, int>, Index> link_bytes;
   for (const std::size_t index : by_end) {
@@ -68,7 +71,8 @@ Stats stats_of(exec::Executable& executable) {
     stats.seconds = event.end;
     stats.events.push_back(std::move(event));
   }
-  for (const auto& [ends, bytes] : link_bytes) stats.links.push_back({stats.devices[ends.first].name, stats.devices[ends.second].name, bytes});
+  for (const auto& [ends, bytes] : link_bytes)
+    stats.links.push_back({stats.devices[ends.first].name, stats.devices[ends.second].name, bytes});
   return stats;
 }
 

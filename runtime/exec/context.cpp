@@ -6,11 +6,14 @@
 namespace weft::exec {
 
 Context::Context(const std::vector<int>& gpus, int cpu_workers, Limits limits)
-    : engine_(Engine::acquire(gpus, cpu_workers)), inventory_(engine_->inventory(gpus, cpu_workers)), held_(machine().size()) {
+    : engine_(Engine::acquire(gpus, cpu_workers)),
+      inventory_(engine_->inventory(gpus, cpu_workers)),
+      held_(machine().size()) {
   apply(limits);
 }
 
-Context::Context(plan::Machine machine, Limits limits) : inventory_{std::move(machine), {}}, held_(this->machine().size()) {
+Context::Context(plan::Machine machine, Limits limits)
+    : inventory_{std::move(machine), {}}, held_(this->machine().size()) {
   apply(limits);
 }
 
@@ -42,7 +45,9 @@ std::shared_ptr<void> Context::charge(int device, Index bytes) {
 std::shared_ptr<std::byte> Context::allocate(int device, Index bytes, bool pinned) {
   if (bytes == 0) return nullptr;
   const int gpu = machine().devices[device].gpu;
-  std::shared_ptr<std::byte> memory = gpu >= 0 ? cuda::allocate(gpu, bytes) : pinned ? host::allocate_pinned(bytes) : host::allocate(bytes);
+  std::shared_ptr<std::byte> memory = gpu >= 0 ? cuda::allocate(gpu, bytes)
+                                      : pinned ? host::allocate_pinned(bytes)
+                                               : host::allocate(bytes);
   return {memory.get(), [memory, charged = charge(device, bytes)](std::byte*) {}};
 }
 

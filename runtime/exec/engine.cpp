@@ -23,7 +23,8 @@ std::shared_ptr<Engine> Engine::acquire(const std::vector<int>& gpus, int cpu_wo
 
   topology::Host host = topology::survey_host();
   if (cpu_workers > static_cast<int>(host.cores.size())) {
-    throw Error(ErrorCode::no_device, std::to_string(cpu_workers) + " CPU workers were asked for, but this process may use " +
+    throw Error(ErrorCode::no_device, std::to_string(cpu_workers) +
+                                          " CPU workers were asked for, but this process may use " +
                                           std::to_string(host.cores.size()) + " cores");
   }
   const std::lock_guard lock(mutex);

@@ -83,7 +83,8 @@ void Executable::allocate() {
       context.engine().stager(context.machine().devices[device].gpu);
     }
   }
-  memory.not_finite = gpus_check ? host::allocate_pinned(sizeof(int)) : std::reinterpret_pointer_cast<std::byte>(std::make_shared<int>());
+  memory.not_finite = gpus_check ? host::allocate_pinned(sizeof(int))
+                                 : std::reinterpret_pointer_cast<std::byte>(std::make_shared<int>());
 }
 
 bool Executable::set_up(const std::vector<std::byte*>& arrays) {

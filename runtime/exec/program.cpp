@@ -11,7 +11,8 @@ std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds
   constexpr double kWorthMeasuringCufft = 150e-6;
   if (!device.is_gpu()) return cpu::make_backend(seconds > kWorthMeasuringFftw);
   // With transfers about, the kernels' last few per cent do not show. A budget has no room for the measurement.
-  return cuda::make_backend(device.gpu, device.shared_memory, is_one_task && !device.has_budget && seconds > kWorthMeasuringCufft);
+  return cuda::make_backend(device.gpu, device.shared_memory,
+                            is_one_task && !device.has_budget && seconds > kWorthMeasuringCufft);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ struct Program {
   /// Makes the library plans and tables. A run that is to take `seconds` may repay measuring the candidates.
   Program(plan::Graph planned, const Context& context, double seconds);
 
-  plan::Graph graph;  ///< with the work areas that the back ends really need
+  plan::Graph graph;                               ///< with the work areas that the back ends really need
   std::vector<std::unique_ptr<Backend>> backends;  ///< by device; null where there is no task
   std::vector<Routine> routines;                   ///< by op
   bool streams_to_gpus = false;                    ///< some transfer has one end on the host and one on a GPU

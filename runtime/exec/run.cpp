@@ -119,7 +119,8 @@ void Run::run_task(std::size_t index, int lane, void* stream) noexcept {
   if (is_cancelled()) return;
   const int device = program_.graph.ops[index].device;
   const plan::Needs& needs = program_.graph.needs[device];
-  std::byte* scratch = buffers_[plan::arena_buffer(device)] + needs.arena + lane % needs.lanes * (needs.scratch + needs.work);
+  std::byte* scratch =
+      buffers_[plan::arena_buffer(device)] + needs.arena + lane % needs.lanes * (needs.scratch + needs.work);
   try {
     program_.routines[index]({buffers_, scratch, scratch + needs.scratch, not_finite(), stream});
   } catch (...) {

@@ -5,10 +5,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <map>
 
 #include "cuda/device.hpp"
 
@@ -33,6 +35,23 @@ class DefaultVariable {
   const char* name_;
 };
 
+/// Puts back the handlers that StarPU replaces when it starts. Even when told not to catch signals, it reinstalls those
+/// that it saw at an earlier start.
+class SignalHandlers {
+ public:
+  SignalHandlers() {
+    for (auto& [signal, action] : saved_) sigaction(signal, nullptr, &action);
+  }
+  SignalHandlers(const SignalHandlers&) = delete;
+  SignalHandlers& operator=(const SignalHandlers&) = delete;
+  ~SignalHandlers() {
+    for (const auto& [signal, action] : saved_) sigaction(signal, &action, nullptr);
+  }
+
+ private:
+  std::map<int, struct sigaction> saved_{{SIGINT, {}}, {SIGSEGV, {}}, {SIGABRT, {}}, {SIGTRAP, {}}};
+};
+
 /// The folder of StarPU's bus calibration, locked while it starts. StarPU ends the process if it cannot write there, or
 /// finds a file that another process has not finished.
 class CalibrationFolder {
@@ -40,16 +59,19 @@ class CalibrationFolder {
   CalibrationFolder() {
     const char* cache = std::getenv("XDG_CACHE_HOME");
     const char* home = std::getenv("HOME");
-    const fs::path root = cache != nullptr && *cache != 0 ? fs::path(cache) : fs::path(home == nullptr ? "/" : home) / ".cache";
+    const fs::path root =
+        cache != nullptr && *cache != 0 ? fs::path(cache) : fs::path(home == nullptr ? "/" : home) / ".cache";
     std::error_code ignored;
     // Runs that see different devices keep different figures, and StarPU would otherwise measure again at each change.
     path_ = root / "weft" / ("bus-" + std::to_string(cuda::gpu_count()) + "-gpus");
     fs::create_directories(path_, ignored);
-    if (access(path_.c_str(), W_OK | X_OK) == 0) lock_ = open((path_ / "lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+    if (access(path_.c_str(), W_OK | X_OK) == 0)
+      lock_ = open((path_ / "lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
     if (lock_ < 0) {
       std::string pattern = fs::temp_directory_path(ignored) / "weft-XXXXXX";
       if (mkdtemp(pattern.data()) == nullptr) {
-        throw Error(ErrorCode::write_failed, "cannot write StarPU's calibration to " + path_.string() + " or a temporary folder");
+        throw Error(ErrorCode::write_failed,
+                    "cannot write StarPU's calibration to " + path_.string() + " or a temporary folder");
       }
       path_ = pattern;
       return;
@@ -79,7 +101,8 @@ class CalibrationFolder {
 
 starpu_conf configuration(const std::vector<int>& gpus, const topology::Placement& placement) {
   if (gpus.size() > STARPU_MAXCUDADEVS) {
-    throw Error(ErrorCode::no_device, "this StarPU was built for at most " + std::to_string(STARPU_MAXCUDADEVS) + " GPUs");
+    throw Error(ErrorCode::no_device,
+                "this StarPU was built for at most " + std::to_string(STARPU_MAXCUDADEVS) + " GPUs");
   }
   starpu_conf conf{};
   starpu_conf_init(&conf);
@@ -94,7 +117,8 @@ starpu_conf configuration(const std::vector<int>& gpus, const topology::Placemen
   std::copy(gpus.begin(), gpus.end(), std::begin(conf.workers_cuda_gpuid));
   std::vector<topology::Core> cores = placement.drivers;
   cores.insert(cores.end(), placement.workers.begin(), placement.workers.begin() + conf.ncpus);
-  for (std::size_t index = 0; index < STARPU_NMAXWORKERS; ++index) conf.workers_bindid[index] = cores[index % cores.size()].logical;
+  for (std::size_t index = 0; index < STARPU_NMAXWORKERS; ++index)
+    conf.workers_bindid[index] = cores[index % cores.size()].logical;
   return conf;
 }
 
@@ -106,6 +130,7 @@ StarpuSession::StarpuSession(const std::vector<int>& gpus, const topology::Place
   // StarPU would exit on meeting a GPU that is busy or full.
   for (const int gpu : gpus) cuda::free_memory(gpu);
   const auto current = gpus.empty() ? nullptr : cuda::make_current(gpus.front());
+  const SignalHandlers handlers;
   const CalibrationFolder folder;
   const DefaultVariable quiet("STARPU_SILENT", "1");
   const DefaultVariable models("STARPU_PERF_MODEL_DIR", folder.path());

@@ -10,7 +10,8 @@ namespace weft::exec {
 
 class Workspace {
  public:
-  explicit Workspace(std::shared_ptr<Context> context) : context_(std::move(context)), blocks_(context_->machine().size()) {}
+  explicit Workspace(std::shared_ptr<Context> context)
+      : context_(std::move(context)), blocks_(context_->machine().size()) {}
 
   /// Calls `begin` once all earlier turns have ended: at once, or on the thread that ends the last of them.
   void take_turn(std::function<void()> begin);

@@ -16,7 +16,8 @@ constexpr Index kHugePage = Index{2} << 20;
 
 /// Pinning would otherwise fault every page in on one thread, which takes far longer than the pinning itself.
 void touch(std::byte* memory, Index bytes) {
-  const Index threads = std::clamp<Index>(bytes / (16 * kHugePage), 1, std::max(std::thread::hardware_concurrency(), 1U));
+  const Index threads =
+      std::clamp<Index>(bytes / (16 * kHugePage), 1, std::max(std::thread::hardware_concurrency(), 1U));
   const Index share = round_up(ceil_div(bytes, threads), kHugePage);
   std::vector<std::jthread> team;
   for (Index start = share; start < bytes; start += share) {

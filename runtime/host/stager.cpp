@@ -104,7 +104,8 @@ Stager::Stager(int gpu, const std::vector<unsigned>& cores) : gpu_(gpu) {
           cuda::adopt(gpu_);
           // Allocated here, so that the buffers lie on this thread's NUMA node.
           buffers = allocate_pinned(2 * kChunkBytes);
-          lanes = {Lane{buffers.get(), cuda::make_stream(), {}, {}}, Lane{buffers.get() + kChunkBytes, cuda::make_stream(), {}, {}}};
+          lanes = {Lane{buffers.get(), cuda::make_stream(), {}, {}},
+                   Lane{buffers.get() + kChunkBytes, cuda::make_stream(), {}, {}}};
         } catch (...) {
           return ready.set_exception(std::current_exception());
         }
@@ -132,7 +133,8 @@ void Stager::stop() {
 
 void Stager::copy(const StagedCopy& copy, std::function<void(std::exception_ptr)> done) {
   // A small box is still shared among a few threads.
-  const std::vector<CopyPart> parts = split(copy.shape, std::clamp(copy.shape.bytes() / 8, kChunkBytes / 8, kChunkBytes));
+  const std::vector<CopyPart> parts =
+      split(copy.shape, std::clamp(copy.shape.bytes() / 8, kChunkBytes / 8, kChunkBytes));
   const auto request = std::make_shared<Request>();
   request->copy = copy;
   request->done = std::move(done);

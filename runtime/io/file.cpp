@@ -46,7 +46,8 @@ void InputFile::read(Index offset, Index bytes, void* to) const {
   std::vector<std::future<int>> parts;
   for (Index start = 0; start < bytes; start += share) {
     parts.push_back(std::async(start == 0 ? std::launch::deferred : std::launch::async, [=, this] {
-      return move_all(pread, descriptor_, static_cast<char*>(to) + start, offset + start, std::min(share, bytes - start));
+      return move_all(pread, descriptor_, static_cast<char*>(to) + start, offset + start,
+                      std::min(share, bytes - start));
     }));
   }
   for (std::future<int>& part : parts) {
@@ -54,7 +55,9 @@ void InputFile::read(Index offset, Index bytes, void* to) const {
   }
 }
 
-void InputFile::fail(const std::string& cause) const { throw Error(ErrorCode::bad_file, "cannot read " + path_.string() + ": " + cause); }
+void InputFile::fail(const std::string& cause) const {
+  throw Error(ErrorCode::bad_file, "cannot read " + path_.string() + ": " + cause);
+}
 
 OutputFile::OutputFile(fs::path path, Index bytes) : path_(std::move(path)) {
   std::error_code error;
@@ -62,7 +65,8 @@ OutputFile::OutputFile(fs::path path, Index bytes) : path_(std::move(path)) {
   if (error) fail(error.message());
   struct stat older {};
   replaces_ = stat(target_.c_str(), &older) == 0;
-  if (replaces_ && !S_ISREG(older.st_mode)) fail(S_ISDIR(older.st_mode) ? "it is a directory" : "it is not a regular file");
+  if (replaces_ && !S_ISREG(older.st_mode))
+    fail(S_ISDIR(older.st_mode) ? "it is a directory" : "it is not a regular file");
   if (replaces_ && access(target_.c_str(), W_OK) != 0) fail(std::strerror(errno));
   const fs::space_info space = fs::space(target_.parent_path(), error);
   if (error) fail(error.message());

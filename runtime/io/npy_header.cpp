@@ -82,8 +82,10 @@ class HeaderParser {
       if (code == code_of(header.type)) return;
     }
     std::string shown(code.substr(0, 16));
-    std::replace_if(shown.begin(), shown.end(), [](char letter) { return letter < ' ' || letter > '~'; }, '?');
-    file_.fail("its type '" + shown + "' is not a bool, an integer, or a real or complex number of up to double precision");
+    std::replace_if(
+        shown.begin(), shown.end(), [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+    file_.fail("its type '" + shown +
+               "' is not a bool, an integer, or a real or complex number of up to double precision");
   }
 
   Dims parse_shape() {
@@ -124,7 +126,8 @@ void check_size(const NpyHeader& header, const InputFile& file) {
 NpyHeader read_npy_header(const InputFile& file) {
   std::array<unsigned char, 12> start{};
   file.read(0, std::min<Index>(file.size(), start.size()), start.data());
-  const std::string_view magic(reinterpret_cast<const char*>(start.data()), std::min<Index>(file.size(), kMagic.size()));
+  const std::string_view magic(reinterpret_cast<const char*>(start.data()),
+                               std::min<Index>(file.size(), kMagic.size()));
   if (!kMagic.starts_with(magic)) file.fail("it is not an NPY file");
   if (file.size() < static_cast<Index>(start.size())) file.fail("the file is cut short");
   const int version = start[6];
@@ -145,18 +148,20 @@ NpyHeader read_npy_header(const InputFile& file) {
 
 std::string format_npy_header(DType type, const Dims& shape, bool fortran_order) {
   std::string text = std::string("{'descr': '") + (size_of(type) == 1 ? '|' : kNativeOrder) + code_of(type) +
-                     "', 'fortran_order': " + (fortran_order ? "True" : "False") + ", 'shape': (" + to_string(shape, ", ") +
-                     (shape.size() == 1 ? ",), }" : "), }");
+                     "', 'fortran_order': " + (fortran_order ? "True" : "False") + ", 'shape': (" +
+                     to_string(shape, ", ") + (shape.size() == 1 ? ",), }" : "), }");
   constexpr Index kPrefix = 10;
   text.resize(round_up(kPrefix + static_cast<Index>(text.size()) + 1, 64) - kPrefix, ' ');
   text.back() = '\n';
-  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size() % 256) + static_cast<char>(text.size() / 256) + text;
+  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size() % 256) +
+         static_cast<char>(text.size() / 256) + text;
 }
 
 void swap_bytes(void* data, Index count, DType type) {
   const Index width = width_of(type) / (is_complex(type) ? 2 : 1);
   auto* first = static_cast<std::byte*>(data);
-  for (std::byte* number = first; number != first + count * width_of(type); number += width) std::reverse(number, number + width);
+  for (std::byte* number = first; number != first + count * width_of(type); number += width)
+    std::reverse(number, number + width);
 }
 
 }  // namespace weft::io

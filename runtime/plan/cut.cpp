@@ -26,10 +26,12 @@ struct Route {
     if (parts.size() == 1) direct = field.find(region, device);
     double largest = 0;
     for (const Fragment& part : parts) {
-      const double share = static_cast<double>(part.box.extent.product()) / static_cast<double>(region.extent.product());
+      const double share =
+          static_cast<double>(part.box.extent.product()) / static_cast<double>(region.extent.product());
       if (share > std::exchange(largest, std::max(largest, share))) strides = part.strides;
       if (part.device == device) continue;
-      const Link link = link_between(machine, writes ? device : part.device, writes ? part.device : device, field.pinned);
+      const Link link =
+          link_between(machine, writes ? device : part.device, writes ? part.device : device, field.pinned);
       remote = true;
       seconds_per_byte += share / link.up;
       contention = std::max(contention, link.contention);
@@ -38,7 +40,8 @@ struct Route {
 
   [[nodiscard]] double seconds(const Dims& extent, DType type) const {
     if (!remote) return 0;
-    return transfer_seconds(copy_shape(extent, packed_strides(extent, memory_order(extent, strides)), strides, type), seconds_per_byte);
+    return transfer_seconds(copy_shape(extent, packed_strides(extent, memory_order(extent, strides)), strides, type),
+                            seconds_per_byte);
   }
 };
 
@@ -116,7 +119,9 @@ class CutSearch {
       result.boxes = std::min(result.boxes * count, 2 * kMostBoxes);
       if (count > 1) fastest_cut = static_cast<int>(axis);
       const Index granule = std::max<Index>(pass_.granule(static_cast<int>(axis)), 1);
-      if (count > 1) fill *= static_cast<double>(round_up(region_.extent[axis], granule)) / static_cast<double>(count * extent[axis]);
+      if (count > 1)
+        fill *=
+            static_cast<double>(round_up(region_.extent[axis], granule)) / static_cast<double>(count * extent[axis]);
     }
     const Box in = pass_.input_box(out);
     Dims fresh = in.extent;
@@ -131,7 +136,8 @@ class CutSearch {
     operands.out = operand(out_, out, placed_.out.type, slots(false), body, result.memory);
     double arrive = in_.seconds(fresh, placed_.in.type);
     if (filter_) {
-      operands.filter = operand(*filter_, pass_.filter_box(out), placed_.filter.type, slots(false), body, result.memory);
+      operands.filter =
+          operand(*filter_, pass_.filter_box(out), placed_.filter.type, slots(false), body, result.memory);
       arrive += filter_->seconds(operands.filter.box.extent, placed_.filter.type);
     }
     operands.may_overwrite_input = in_.direct == nullptr ? !pass_.has_halo() : placed_.may_overwrite_input;
@@ -150,9 +156,11 @@ class CutSearch {
     const double first = in_.seconds(in.extent, placed_.in.type) - in_.seconds(fresh, placed_.in.type) + arrive;
     // A bus that carries both directions at full speed gains nothing while the pipeline fills and drains, so boxes are
     // sized as if it did.
-    const double filling = in_.remote && out_.remote && result.boxes > 1 ? in_.contention * 2 * std::min(first, leave) : 0;
+    const double filling =
+        in_.remote && out_.remote && result.boxes > 1 ? in_.contention * 2 * std::min(first, leave) : 0;
     result.cut.seconds = first + compute + leave + filling + std::max((rounds - 1) * compute, (boxes - 1) * bus) +
-                         kHiddenShare * std::min(rounds * compute, boxes * bus) + (result.boxes > 1 || in_.remote || out_.remote ? kWakeSeconds : 0);
+                         kHiddenShare * std::min(rounds * compute, boxes * bus) +
+                         (result.boxes > 1 || in_.remote || out_.remote ? kWakeSeconds : 0);
     return result;
   }
 

@@ -23,14 +23,17 @@ std::string describe(const Candidate& candidate, const Machine& machine) {
     for (const ScheduledPass& pass : schedule.passes) {
       text += "pass " + std::to_string(++number) + ":";
       for (const Stage& stage : pass.placed.pass.stages) {
-        text += std::string(text.back() == ':' ? " " : ", ") + verb_of(stage.transform) + " axis " + std::to_string(stage.axis);
+        text += std::string(text.back() == ':' ? " " : ", ") + verb_of(stage.transform) + " axis " +
+                std::to_string(stage.axis);
       }
       text += "\n";
       for (const Share& share : pass.shares) {
         Index boxes = 1;
-        for (int axis = 0; axis < share.box.size(); ++axis) boxes *= ceil_div(share.region.extent[axis], share.box[axis]);
-        text += "  " + machine.devices[share.device].name + ": " + std::to_string(boxes) + (boxes == 1 ? " box of " : " boxes of ") +
-                to_string(share.box) + (share.resident ? "\n" : ", from host memory\n");
+        for (int axis = 0; axis < share.box.size(); ++axis)
+          boxes *= ceil_div(share.region.extent[axis], share.box[axis]);
+        text += "  " + machine.devices[share.device].name + ": " + std::to_string(boxes) +
+                (boxes == 1 ? " box of " : " boxes of ") + to_string(share.box) +
+                (share.resident ? "\n" : ", from host memory\n");
       }
     }
   }

@@ -70,8 +70,8 @@ class Ledger {
   std::vector<Index> used_;
 };
 
-/// Strides for an intermediate array. Long rows start on a cache line, and never a large power of two apart, which would
-/// make a column collide with itself in the cache.
+/// Strides for an intermediate array. Long rows start on a cache line, and never a large power of two apart, which
+/// would make a column collide with itself in the cache.
 Dims padded_strides(const Dims& extent, const Dims& order, DType type);
 
 /// The bytes that an array with positive strides spans, rounded up to kAlignment.

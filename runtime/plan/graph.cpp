@@ -14,7 +14,7 @@ void append(std::vector<int>& to, const std::vector<int>& more) { to.insert(to.e
 struct Slot {
   Fragment fragment;
   Index bytes = 0;
-  std::vector<int> after;    ///< the users of what lay there before
+  std::vector<int> after;  ///< the users of what lay there before
   std::vector<int> users;  ///< the first is the task that filled it, or waited for it to be filled
 };
 
@@ -118,13 +118,18 @@ class GraphBuilder {
     return ops;
   }
 
+  /// Nearly every box of a pass reads from all that the pass before sent to its device. With many boxes, one join for
+  /// each fragment says the same in far fewer edges.
+  void join_writes_by_fragment(const Field& field) {
+    std::vector<Write> joined;
+    for (const Fragment& fragment : field.fragments) joined.push_back({fragment.box, join(writers_of(fragment.box))});
+    earlier_writes_ = std::move(joined);
+  }
+
   void add(const ScheduledPass& scheduled, const Ledger& ledger) {
     const PlacedPass& placed = scheduled.placed;
     earlier_writes_ = std::exchange(writes_, {});
-    // Nearly every box of a pass reads from every box of the one before. With many boxes, one join says the same.
-    if (earlier_writes_.size() > 256) {
-      earlier_writes_ = {{whole(placed.in.shape), join(writers_of(whole(placed.in.shape)))}};
-    }
+    if (earlier_writes_.size() > 256) join_writes_by_fragment(placed.in);
     std::vector<Queue> queues(machine_.size());
     std::size_t longest = 0;
     for (const Share& share : scheduled.shares) {
@@ -166,7 +171,8 @@ class GraphBuilder {
 
   std::shared_ptr<Slot> take_slot(Ring& ring, const Box& box, const Dims& strides, DType type, int device) {
     const Index offset = ring.offset + ring.taken++ % ring.depth * ring.slot_bytes;
-    auto slot = std::make_shared<Slot>(Slot{{box, device, {arena_buffer(device), offset, type}, strides}, ring.slot_bytes, {}, {}});
+    auto slot = std::make_shared<Slot>(
+        Slot{{box, device, {arena_buffer(device), offset, type}, strides}, ring.slot_bytes, {}, {}});
     std::erase_if(slots_[device], [&](const std::shared_ptr<Slot>& old) {
       const Index start = old->fragment.at.offset;
       if (start < offset + slot->bytes && offset < start + old->bytes) append(slot->after, old->users);
@@ -195,7 +201,8 @@ class GraphBuilder {
       draft.slots.push_back(slot);
       // The halo is already on the device, in the previous box.
       if (const auto rest = previous ? remainder(box, previous->fragment.box) : std::nullopt) {
-        draft.body.steps.emplace_back(copy_between(previous->fragment, target, *intersect(box, previous->fragment.box)));
+        draft.body.steps.emplace_back(
+            copy_between(previous->fragment, target, *intersect(box, previous->fragment.box)));
         append(draft.after, previous->users);
         draft.slots.push_back(previous);
         parts = field.sources(*rest, draft.device);
@@ -224,7 +231,8 @@ class GraphBuilder {
     operands.in = gather(placed.in, pass.input_box(box), true, queue.in, draft);
     const bool is_copy = operands.in.at.buffer == kScratch || !draft.slots.empty();
     operands.may_overwrite_input = is_copy ? !pass.has_halo() : placed.may_overwrite_input;
-    if (!pass.filter_shape.empty()) operands.filter = gather(placed.filter, pass.filter_box(box), false, queue.filter, draft);
+    if (!pass.filter_shape.empty())
+      operands.filter = gather(placed.filter, pass.filter_box(box), false, queue.filter, draft);
 
     const std::vector<Fragment> parts = placed.out.parts(box);
     const Dims strides = packed_strides(box.extent, placed.out.order());
@@ -241,15 +249,18 @@ class GraphBuilder {
     }
     lower(pass, operands, worker, draft.body);
     for (const Fragment& part : parts) {
-      if (part.device == device && part.at != operands.out.at) draft.body.steps.emplace_back(copy_between(operands.out, part, part.box));
+      if (part.device == device && part.at != operands.out.at)
+        draft.body.steps.emplace_back(copy_between(operands.out, part, part.box));
     }
 
     Needs& needs = graph_.needs[device];
     needs.scratch = std::max(needs.scratch, draft.body.scratch_bytes);
-    const TaskCost cost = cost_of(draft.body, worker, static_cast<int>(std::min<std::size_t>(queue.boxes.size(), worker.workers)));
+    const TaskCost cost =
+        cost_of(draft.body, worker, static_cast<int>(std::min<std::size_t>(queue.boxes.size(), worker.workers)));
     needs.work = std::max(needs.work, round_up(cost.work_bytes, kAlignment));
     needs.lanes = needs.lanes == 0 ? 1 : worker.workers;
-    const int task = add({Op::Kind::task, device, device, std::move(draft.body.steps), std::move(draft.after), cost.seconds + (queue.boxes.size() > 1 ? kTaskSeconds : 0)});
+    const int task = add({Op::Kind::task, device, device, std::move(draft.body.steps), std::move(draft.after),
+                          cost.seconds + (queue.boxes.size() > 1 ? kTaskSeconds : 0)});
     for (const auto& used : draft.slots) used->users.push_back(task);
     for (const Fragment& part : parts) {
       int writer = task;

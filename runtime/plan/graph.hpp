@@ -19,7 +19,7 @@ struct Op {
   int source = kHost;       ///< of a transfer
   std::vector<Step> steps;  ///< a transfer has one Copy
   std::vector<int> after;   ///< earlier ops
-  double seconds = 0;  ///< predicted, with nothing else on its worker or link
+  double seconds = 0;       ///< predicted, with nothing else on its worker or link
 
   [[nodiscard]] const Copy& copy() const { return std::get<Copy>(steps.front()); }
 };

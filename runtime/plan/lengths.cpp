@@ -39,7 +39,8 @@ Index next_smooth(Index least) {
   for (Index sevens = 1; sevens < 7 * least; sevens *= 7) {
     for (Index fives = sevens; fives < 5 * least; fives *= 5) {
       for (Index odd = fives; odd < 3 * least; odd *= 3) {
-        best = std::min(best, odd * static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(least, odd)))));
+        best =
+            std::min(best, odd * static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(least, odd)))));
       }
     }
   }
@@ -59,9 +60,11 @@ std::vector<Index> candidate_lengths(const Window& window, bool folded, const De
     const Index samples = length * per_point;
     if (length >= least_whole) {
       if (++wholes <= 2) chosen.insert(length);
-    } else if (8 * samples >= 9 * window.taps && samples >= 16 && length <= std::max<Index>(1 << 14, 16 * window.taps)) {
+    } else if (8 * samples >= 9 * window.taps && samples >= 16 &&
+               length <= std::max<Index>(1 << 14, 16 * window.taps)) {
       const std::pair points(length * frames_for(window, samples, false, 0, window.outputs).tiles, length);
-      auto& best = leanest.try_emplace(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length - 1))), points).first->second;
+      auto& best = leanest.try_emplace(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length - 1))), points)
+                       .first->second;
       best = std::min(best, points);
       if (std::has_single_bit(static_cast<std::uint64_t>(length))) chosen.insert(length);
     }

@@ -92,7 +92,9 @@ Stage twiddled(Stage stage, Twiddle::Exponent exponent, bool conjugate, Index mo
   return stage;
 }
 
-Index near_root(Index length) { return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::sqrt(length)))); }
+Index near_root(Index length) {
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::sqrt(length))));
+}
 
 /// A length of at least `least` that `near_root` of it divides.
 Index splittable_length(Index least) {
@@ -103,14 +105,17 @@ Index splittable_length(Index least) {
 }  // namespace
 
 Field LongAxis::temporary(const Field& like, const Dims& shape, DType type) {
-  return {shape, type, {recipe_.ledger.allocate(arena_buffer(device_), whole(shape), packed_strides(shape, like.order()), type)}};
+  return {shape,
+          type,
+          {recipe_.ledger.allocate(arena_buffer(device_), whole(shape), packed_strides(shape, like.order()), type)}};
 }
 
 void LongAxis::transform(Field in, const Field& out, const Stage& stage, bool aliased) {
   const Index half = stage.length / 2 + 1;
   if (stage.transform == Transform::real_inverse && in.shape[stage.axis] < half) {
     const Field padded = temporary(in, with_extent(in.shape, stage.axis, half), complex_type(precision_of(out.type)));
-    recipe_.parts.push_back({{in, padded, {moving_stage(stage.axis, {in.shape[stage.axis], 1, 0, half}, padded.type)}}, {}});
+    recipe_.parts.push_back(
+        {{in, padded, {moving_stage(stage.axis, {in.shape[stage.axis], 1, 0, half}, padded.type)}}, {}});
     in = padded;
   }
   auto rows = static_cast<Index>(std::sqrt(stage.length));
@@ -140,8 +145,9 @@ void LongAxis::four_step(const Field& in, const Field& out, const Stage& stage, 
     const bool real = stage.transform == Transform::real_forward;
     phase.in = split(in, a, rows, Domain::time);
     phase.out = real ? split_half_spectrum(out, a, length, rows, true) : split(out, a, rows, Domain::frequency);
-    phase.stages = {twiddled(plain_stage(a, stage.transform, rows), kProduct, stage.transform == Transform::inverse, length, b),
-                    plain_stage(b, real ? Transform::forward : stage.transform, columns)};
+    phase.stages = {
+        twiddled(plain_stage(a, stage.transform, rows), kProduct, stage.transform == Transform::inverse, length, b),
+        plain_stage(b, real ? Transform::forward : stage.transform, columns)};
     if (real) phase.stages[1].conjugate_stores_from = ceil_div(columns, 2);
   }
   phase.stages[1].scale = stage.scale;
@@ -216,7 +222,8 @@ void LongAxis::convolve_cyclically(const Field& in, const Field& kernel, const F
                      true,
                      halves(taps).shape};
   recipe_.parts.push_back({{in, loaded, {frame.load}}, {}});
-  recipe_.parts.push_back({cyclic, {{kernel, taps, {frame.load_kernel}}, {halves(taps), {}, {down_columns, kernel_rows}}}});
+  recipe_.parts.push_back(
+      {cyclic, {{kernel, taps, {frame.load_kernel}}, {halves(taps), {}, {down_columns, kernel_rows}}}});
   recipe_.parts.push_back({{result, out, {frame.store}}, {}});
 }
 

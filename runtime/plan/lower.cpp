@@ -31,7 +31,8 @@ class Lowering {
     for (std::size_t index = 0; index < outcomes_.size(); ++index) {
       const Outcome& outcome = outcomes_[index];
       if (!writable && overwrites_input(index, current)) {
-        const Fragment spare = body_.allocate(current.box, packed_strides(room, order_), current.at.type, current.device);
+        const Fragment spare =
+            body_.allocate(current.box, packed_strides(room, order_), current.at.type, current.device);
         body_.steps.emplace_back(copy_between(current, spare, current.box));
         current = spare;
       }
@@ -161,7 +162,8 @@ class Lowering {
     };
     for (int axis = 0; axis < order_.size(); ++axis) {
       if (axis == stage.axis) continue;
-      BatchAxis loop{out.box.extent[axis], {.in = in.box.extent[axis] > 1 ? in.strides[axis] : 0, .out = out.strides[axis]}};
+      BatchAxis loop{out.box.extent[axis],
+                     {.in = in.box.extent[axis] > 1 ? in.strides[axis] : 0, .out = out.strides[axis]}};
       if (stage.twiddle.exponent != Twiddle::Exponent::none && stage.twiddle_axis == axis) loop.step.column = 1;
       if (stage.transform == Transform::convolve && operands_.filter.box.extent[axis] > 1) {
         const Index bins = operands_.filter.box.extent[axis];
@@ -175,7 +177,8 @@ class Lowering {
       return std::min(loop.step.in == 0 ? kNever : std::abs(loop.step.in), std::abs(loop.step.out));
     };
     BatchAxis* first = sweep.batch;
-    std::sort(first, first + sweep.batch_rank, [&](const BatchAxis& a, const BatchAxis& b) { return pace(a) < pace(b); });
+    std::sort(first, first + sweep.batch_rank,
+              [&](const BatchAxis& a, const BatchAxis& b) { return pace(a) < pace(b); });
     if (sweep.batch_rank > 0 && (loads_columns(sweep) || stores_columns(sweep))) ++first;
     add(tiles);
     const auto urgency = [&](const BatchAxis& loop) {
@@ -208,6 +211,8 @@ Fragment TaskBody::allocate(const Box& box, const Dims& strides, DType type, int
   return fragment;
 }
 
-void lower(const Pass& pass, const TaskOperands& operands, const Device& device, TaskBody& body) { Lowering(pass, operands, device, body).run(); }
+void lower(const Pass& pass, const TaskOperands& operands, const Device& device, TaskBody& body) {
+  Lowering(pass, operands, device, body).run();
+}
 
 }  // namespace weft::plan

@@ -20,7 +20,7 @@ struct Device {
   std::string name;
   int gpu = -1;  ///< CUDA's number, or -1 for CPU cores
   int workers = 1;
-  Index memory = 0;  ///< that a plan may use
+  Index memory = 0;         ///< that a plan may use
   bool has_budget = false;  ///< `memory` is the user's limit rather than what happens to be free
 
   double single_rate = 0;  ///< floating-point instructions a second, for each worker

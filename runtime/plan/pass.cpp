@@ -50,7 +50,8 @@ Index Pass::granule(int axis) const {
 }
 
 bool Pass::has_halo() const {
-  return std::any_of(stages.begin(), stages.end(), [&](const Stage& stage) { return stage.window && granule(stage.axis) > 0; });
+  return std::any_of(stages.begin(), stages.end(),
+                     [&](const Stage& stage) { return stage.window && granule(stage.axis) > 0; });
 }
 
 Frames Pass::frames(int axis, const Box& out) const {

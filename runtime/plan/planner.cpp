@@ -50,7 +50,8 @@ std::optional<Candidate> fastest(const Problem& problem, const Machine& machine,
   for (const Member& member : all) {
     // The user who sets a GPU budget expects the GPUs to be usable within it.
     if (member.device == kHost && able.empty() && over_budget) return std::nullopt;
-    std::optional<Candidate> alone = best && member.device != kHost ? try_recipe(best->recipe, machine, {member}) : std::nullopt;
+    std::optional<Candidate> alone =
+        best && member.device != kHost ? try_recipe(best->recipe, machine, {member}) : std::nullopt;
     if (!alone) alone = search(problem, machine, {member});
     over_budget = over_budget || (!alone && machine.devices[member.device].has_budget);
     if (!alone) continue;
@@ -106,7 +107,8 @@ std::optional<Blueprint> make_blueprint(const TransformProblem& problem, const M
   return fit(problem, machine, on_all_devices);
 }
 
-std::optional<Blueprint> make_blueprint(const ConvolutionProblem& problem, const Machine& machine, bool on_all_devices) {
+std::optional<Blueprint> make_blueprint(const ConvolutionProblem& problem, const Machine& machine,
+                                        bool on_all_devices) {
   return fit(simplified(problem), machine, on_all_devices);
 }
 
@@ -127,8 +129,9 @@ void refuse(const Machine& machine, const std::function<bool(const Machine&)>& f
         larger.devices[device].memory = std::max(larger.devices[device].memory, enough);
       }
       if (!fits(larger)) continue;
-      throw Error(ErrorCode::budget_too_small, "this job needs " + std::to_string(enough) + " bytes of " + (blames_host ? "host" : "GPU") +
-                                                   " memory, but only " + std::to_string(available) + " are available");
+      throw Error(ErrorCode::budget_too_small, "this job needs " + std::to_string(enough) + " bytes of " +
+                                                   (blames_host ? "host" : "GPU") + " memory, but only " +
+                                                   std::to_string(available) + " are available");
     }
   }
   throw Error(ErrorCode::budget_too_small, "this job is too large for any memory");

@@ -9,7 +9,7 @@ namespace weft::plan {
 struct Blueprint {
   Graph setup;  ///< runs once, to fill the kept buffers
   Graph run;
-  std::vector<Index> kept;  ///< bytes, by device
+  std::vector<Index> kept;         ///< bytes, by device
   std::vector<Interval> timeline;  ///< predicted, for each op of `run`
   double seconds = 0;
   std::string description;  ///< the recipe, then a line for each pass

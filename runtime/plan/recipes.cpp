@@ -17,8 +17,10 @@ std::vector<Stage> transform_stages(const TransformProblem& problem) {
   for (int position = order.size() - 1; position >= 0; --position) {
     stage.axis = static_cast<int>(order[position]);
     stage.length = shape[stage.axis];
-    if (problem.axes.contains(stage.axis) && stage.axis != problem.axes.back() && stage.length > 1) stages.push_back(stage);
-    if (stage.axis == problem.axes.back() && !from_real && !to_real && (stage.length > 1 || stages.empty())) stages.push_back(stage);
+    if (problem.axes.contains(stage.axis) && stage.axis != problem.axes.back() && stage.length > 1)
+      stages.push_back(stage);
+    if (stage.axis == problem.axes.back() && !from_real && !to_real && (stage.length > 1 || stages.empty()))
+      stages.push_back(stage);
   }
   if (from_real || to_real) {
     stage.axis = static_cast<int>(problem.axes.back());
@@ -52,13 +54,15 @@ Recipe transform_recipe(const TransformProblem& problem, const Machine& machine,
     Field target = problem.out;
     Aliasing aliasing = starts ? problem.aliasing : Aliasing::same_lines;
     if (!in_output) {
-      target = starts ? long_axis.temporary(current, current.shape, complex_type(precision_of(problem.out.type))) : current;
+      target =
+          starts ? long_axis.temporary(current, current.shape, complex_type(precision_of(problem.out.type))) : current;
     }
     if (problem.transform == Transform::real_inverse && starts != in_output) aliasing = Aliasing::none;
     if (is_long(*first)) {
       long_axis.transform(current, target, *first, aliasing != Aliasing::none);
     } else {
-      recipe.parts.push_back({{current, target, {first, last}, aliasing, !starts || aliasing == Aliasing::same_lines}, {}});
+      recipe.parts.push_back(
+          {{current, target, {first, last}, aliasing, !starts || aliasing == Aliasing::same_lines}, {}});
     }
     current = target;
     first = last;

@@ -66,8 +66,10 @@ std::vector<Share> divide(const Box& region, int axis, const Team& team) {
 std::vector<Share> share_out(const Pass& pass, const Dims& order, const Team& team, const Field* in, const Field* out) {
   const Box all = whole(pass.out_shape);
   if (team.size() > 1) {
-    if (auto shares = out == nullptr ? std::vector<Share>{} : follow(*out, pass, team, true); !shares.empty()) return shares;
-    if (auto shares = in == nullptr ? std::vector<Share>{} : follow(*in, pass, team, false); !shares.empty()) return shares;
+    if (auto shares = out == nullptr ? std::vector<Share>{} : follow(*out, pass, team, true); !shares.empty())
+      return shares;
+    if (auto shares = in == nullptr ? std::vector<Share>{} : follow(*in, pass, team, false); !shares.empty())
+      return shares;
     if (const int axis = split_axis(pass, all, order, static_cast<Index>(team.size())); axis >= 0) {
       return divide(all, axis, team);
     }

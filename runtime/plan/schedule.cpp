@@ -24,7 +24,8 @@ Grouping group(const std::vector<Stage>& stages, const std::vector<std::ptrdiff_
 }
 
 bool is_tiled(const Stage& stage) {
-  return stage.window && frames_for(*stage.window, stage.frame_samples(), !stage.folded(), 0, stage.window->outputs).tiles > 1;
+  return stage.window &&
+         frames_for(*stage.window, stage.frame_samples(), !stage.folded(), 0, stage.window->outputs).tiles > 1;
 }
 
 /// The stages of a plain complex transform may run in any order. The scale can stay with whichever has it.
@@ -119,8 +120,10 @@ class Scheduler {
         const auto room = static_cast<double>(free_on(share.device));
         const double spare = room - std::max(room / 8, std::min(room / 2, 0x1p30));
         const double fraction = share.device == kHost || bytes_read(index, share.region) == 0 ? 1
-                                : residence == Residence::none ? 0 : spare / static_cast<double>(wanted[share.device]);
-        for (const Share& part : partly_resident(share, pass.placed.pass, order_, fraction)) pass.shares.push_back(part);
+                                : residence == Residence::none                                ? 0
+                                                               : spare / static_cast<double>(wanted[share.device]);
+        for (const Share& part : partly_resident(share, pass.placed.pass, order_, fraction))
+          pass.shares.push_back(part);
       }
     }
   }
@@ -129,7 +132,8 @@ class Scheduler {
   template <class BoxOf>
   Field place(const ScheduledPass& reader, Field field, BoxOf box_of, const std::vector<const Field*>& reusable,
               int (*buffer_of)(int)) {
-    const bool stays_put = team_.size() == 1 && (team_.front().device == kHost || phase_.in.fragments.front().device != kHost);
+    const bool stays_put =
+        team_.size() == 1 && (team_.front().device == kHost || phase_.in.fragments.front().device != kHost);
     for (const Share& share : reader.shares) {
       const Box box = box_of(share.region);
       const int device = share.resident ? share.device : kHost;
@@ -141,7 +145,8 @@ class Scheduler {
         field.fragments.push_back((*holder)->find(box, device)->part(box));
         field.pinned = field.pinned && (device != kHost || (*holder)->pinned);
       } else {
-        const Dims strides = stays_put ? padded_strides(box.extent, order_, field.type) : packed_strides(box.extent, order_);
+        const Dims strides =
+            stays_put ? padded_strides(box.extent, order_, field.type) : packed_strides(box.extent, order_);
         field.fragments.push_back(result_.ledger.allocate(buffer_of(device), box, strides, field.type));
       }
     }
@@ -157,17 +162,20 @@ class Scheduler {
       PlacedPass& placed = passes[index].placed;
       const Pass& pass = placed.pass;
       if (!pass.filter_shape.empty()) {
-        placed.filter = place(passes[index], {pass.filter_shape, complex_type(pass.precision), {}},
-                              [&](const Box& region) { return pass.filter_box(region); }, {}, kept_buffer);
+        placed.filter = place(
+            passes[index], {pass.filter_shape, complex_type(pass.precision), {}},
+            [&](const Box& region) { return pass.filter_box(region); }, {}, kept_buffer);
       }
       if (index == 0) continue;
       PlacedPass& before = passes[index - 1].placed;
       std::vector<const Field*> reusable;
-      if (phase_.aliasing != Aliasing::overlapping && keeps_lines(index, passes.size())) reusable.push_back(&phase_.out);
+      if (phase_.aliasing != Aliasing::overlapping && keeps_lines(index, passes.size()))
+        reusable.push_back(&phase_.out);
       if ((index > 1 || phase_.may_overwrite_input) && keeps_lines(index - 1, index)) reusable.push_back(&before.in);
       const auto box_of = [&](const Box& region) { return held_box(pass, region); };
       placed.in = place(passes[index], {pass.in_shape, before.pass.out_type(), {}}, box_of, reusable, arena_buffer);
-      placed.may_overwrite_input = keeps_lines(index, index + 1) || pass.stages.back().transform == Transform::real_inverse;
+      placed.may_overwrite_input =
+          keeps_lines(index, index + 1) || pass.stages.back().transform == Transform::real_inverse;
       before.out = placed.in;
     }
   }
@@ -192,7 +200,9 @@ class Scheduler {
     return true;
   }
 
-  [[nodiscard]] Index free_on(int device) const { return machine_.devices[device].memory - result_.ledger.used_on(device); }
+  [[nodiscard]] Index free_on(int device) const {
+    return machine_.devices[device].memory - result_.ledger.used_on(device);
+  }
 
   bool cut(ScheduledPass& pass) {
     std::vector<double> busy(machine_.size());
@@ -202,7 +212,8 @@ class Scheduler {
       share.box = chosen->box;
       busy[share.device] += chosen->seconds;
     }
-    result_.merit.add({machine_.size() - static_cast<int>(std::count(busy.begin(), busy.end(), 0.0)), *std::max_element(busy.begin(), busy.end())});
+    result_.merit.add({machine_.size() - static_cast<int>(std::count(busy.begin(), busy.end(), 0.0)),
+                       *std::max_element(busy.begin(), busy.end())});
     return true;
   }
 

@@ -23,7 +23,9 @@ bool keep_faster(std::optional<Candidate>& best, std::optional<Candidate> challe
 }
 
 /// Where the arrays between the parts of a recipe might be kept.
-std::set<int> homes_for(const Team& team) { return team.size() == 1 ? std::set{kHost, team.front().device} : std::set{kHost}; }
+std::set<int> homes_for(const Team& team) {
+  return team.size() == 1 ? std::set{kHost, team.front().device} : std::set{kHost};
+}
 
 }  // namespace
 
@@ -95,7 +97,8 @@ std::optional<Candidate> search(const ConvolutionProblem& problem, const Machine
     if (std::find(tried.begin(), tried.end(), lengths) != tried.end()) return false;
     tried.push_back(lengths);
     std::optional<Candidate> candidate = try_recipe(convolution_recipe(problem, machine, lengths), machine, team);
-    if (!candidate || (best && !candidate->merit.beats(best->merit, 0)) || !schedule_setup(*candidate, machine)) return false;
+    if (!candidate || (best && !candidate->merit.beats(best->merit, 0)) || !schedule_setup(*candidate, machine))
+      return false;
     if (!keep_faster(best, std::move(candidate))) return false;
     chosen = lengths;
     return true;
@@ -112,7 +115,8 @@ std::optional<Candidate> search(const ConvolutionProblem& problem, const Machine
     }
   }
 
-  if (problem.axes.size() == 1 && problem.axes.front().window.taps >= (best ? kShortestSplitForSpeed : kShortestSplit) / 2) {
+  if (problem.axes.size() == 1 &&
+      problem.axes.front().window.taps >= (best ? kShortestSplitForSpeed : kShortestSplit) / 2) {
     for (const int home : homes_for(team)) {
       std::optional<Candidate> candidate = try_recipe(long_convolution_recipe(problem, machine, home), machine, team);
       if (candidate && schedule_setup(*candidate, machine)) keep_faster(best, std::move(candidate));

@@ -13,7 +13,7 @@ struct Resource {
   enum class Kind { workers, from_host, to_host, from_peers };
   int device;
   Kind kind;
-  auto operator<=>(const Resource& other) const = default;  // NOLINT(modernize-use-nullptr): a false report
+  auto operator<=>(const Resource& other) const = default;
 };
 
 Resource resource_of(const Op& op) {
@@ -72,7 +72,9 @@ class Simulation {
 
   [[nodiscard]] double slowdown(const Resource& resource) const {
     if (resource.kind != Resource::Kind::from_host && resource.kind != Resource::Kind::to_host) return 1;
-    const auto other = queues_.find({resource.device, resource.kind == Resource::Kind::to_host ? Resource::Kind::from_host : Resource::Kind::to_host});
+    const auto other =
+        queues_.find({resource.device,
+                      resource.kind == Resource::Kind::to_host ? Resource::Kind::from_host : Resource::Kind::to_host});
     const bool contended = other != queues_.end() && other->second.lanes.front().op != kIdle;
     return contended ? 1 + machine_.devices[resource.device].pinned.contention : 1;
   }

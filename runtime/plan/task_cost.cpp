@@ -33,8 +33,9 @@ struct Load {
     const auto length = static_cast<double>(sweep.length);
     points = lines * length * (real ? 0.5 : 1);
     point_bytes = static_cast<double>(size_of(complex_type(sweep.precision)));
-    array_bytes = lines / tiles *
-                  static_cast<double>(sweep.load.held * width_of(sweep.in.type) + sweep.store.end * width_of(sweep.out.type));
+    array_bytes =
+        lines / tiles *
+        static_cast<double>(sweep.load.held * width_of(sweep.in.type) + sweep.store.end * width_of(sweep.out.type));
     transforms = sweep.transform == Transform::convolve ? 2 : sweep.transform == Transform::none ? 0 : 1;
     filter_bytes = sweep.transform == Transform::convolve ? filter_lines * length * point_bytes : 0;
     rate = sweep.precision == Precision::float32 ? device.single_rate : device.double_rate;
@@ -60,7 +61,8 @@ double on_chip_seconds(const Sweep& sweep, const OnChipLaunch& launch, const Dev
   const auto [length, points] = kOnChipLengths.at(launch.entry);
   const bool columns = loads_columns(sweep) || stores_columns(sweep);
   const double piece = load.point_bytes * (columns ? launch.lines : launch.threads_per_line);
-  const double memory = (load.array_bytes + load.filter_bytes) / (device.bandwidth * std::min(1.0, 1.1 * efficiency(piece, 14)));
+  const double memory =
+      (load.array_bytes + load.filter_bytes) / (device.bandwidth * std::min(1.0, 1.1 * efficiency(piece, 14)));
 
   int stages = 1;
   for (int done = points; done < length; ++stages) done *= next_radix(length, points, done);
@@ -81,14 +83,17 @@ TaskCost gpu_sweep_cost(const Sweep& sweep, const GpuMethod& method, const Devic
   const double trip = 2 * frame_bytes / device.bandwidth;
   if (method.direct) {
     const auto calls = static_cast<double>(method.direct->loops.extent.product());
-    TaskCost cost{(method.direct->sweep.scale == 1 ? 0 : trip) + (method.direct->copy_first ? trip : 0) + calls * kLaunchSeconds, 0};
+    TaskCost cost{
+        (method.direct->sweep.scale == 1 ? 0 : trip) + (method.direct->copy_first ? trip : 0) + calls * kLaunchSeconds,
+        0};
     for (const IoAxis& axis : method.direct->axes) {
       cost.seconds += 1.12 * trip * cufft_trips(axis.extent, axis.out != 1) + kLaunchSeconds;
       cost.work_bytes = std::max(cost.work_bytes, cufft_work(axis.extent, frame_bytes / calls));
     }
     return cost;
   }
-  const double trips = 3 + load.transforms * cufft_trips(sweep.length, loads_columns(sweep)) + (load.filter_bytes > 0 ? 1.5 : 0);
+  const double trips =
+      3 + load.transforms * cufft_trips(sweep.length, loads_columns(sweep)) + (load.filter_bytes > 0 ? 1.5 : 0);
   const double line_bytes = frame_bytes / static_cast<double>(line_count(sweep));
   const double chunk = std::min(frame_bytes, std::max(static_cast<double>(kGatheredBytes), line_bytes));
   return {trips * trip + 4 * kLaunchSeconds, 2 * static_cast<Index>(chunk) + cufft_work(sweep.length, chunk)};
@@ -100,8 +105,9 @@ TaskCost gpu_cost(const TaskBody& body, const Device& device) {
     const GpuMethod method = choose_gpu_method(rest, device.shared_memory);
     const auto* sweep = std::get_if<Sweep>(&rest.front());
     const TaskCost cost =
-        sweep != nullptr ? gpu_sweep_cost(*sweep, method, device)
-                         : TaskCost{2.4 * static_cast<double>(std::get<Copy>(rest.front()).shape.bytes()) / device.bandwidth, 0};
+        sweep != nullptr
+            ? gpu_sweep_cost(*sweep, method, device)
+            : TaskCost{2.4 * static_cast<double>(std::get<Copy>(rest.front()).shape.bytes()) / device.bandwidth, 0};
     total.seconds += cost.seconds + kLaunchSeconds;
     total.work_bytes = std::max(total.work_bytes, cost.work_bytes);
     rest = rest.subspan(method.steps());
@@ -134,9 +140,11 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
         load.transforms * 3.4 * std::log2(sweep->length + 1) * fftw_slowdown(sweep->length, line_bytes, device) +
         (columns ? 24 : 12) + (sweep->fold || sweep->unfold ? 8 : 0) + (load.filter_bytes > 0 ? 8 : 0) +
         (sweep->twiddle.exponent == Twiddle::Exponent::none ? 0 : 60);
-    total.seconds += load.points * per_point / load.rate + 3e-8 * static_cast<double>(line_count(*sweep)) / (columns ? 8 : 1);
+    total.seconds +=
+        load.points * per_point / load.rate + 3e-8 * static_cast<double>(line_count(*sweep)) / (columns ? 8 : 1);
 
-    // The task's input and output cross the memory bus once. Between its sweeps they do so again unless they are cached.
+    // The task's input and output cross the memory bus once. Between its sweeps they do so again unless they are
+    // cached.
     const double footprint = load.array_bytes / 2 + load.filter_bytes;
     const double missed = efficiency(footprint, static_cast<double>(device.cache));
     const double piece = load.point_bytes * static_cast<double>(columns ? sweep->batch[0].extent : sweep->length);

@@ -16,7 +16,8 @@ Topology load_topology() {
   hwloc_topology_t raw = nullptr;
   const bool started = hwloc_topology_init(&raw) == 0;
   Topology topology(raw, hwloc_topology_destroy);
-  if (!started || hwloc_topology_load(raw) != 0) throw Error(ErrorCode::device_failure, "hwloc cannot read the topology");
+  if (!started || hwloc_topology_load(raw) != 0)
+    throw Error(ErrorCode::device_failure, "hwloc cannot read the topology");
   return topology;
 }
 
@@ -26,7 +27,8 @@ Index cache_share(hwloc_obj_t unit) {
     if (above->type != HWLOC_OBJ_L2CACHE && above->type != HWLOC_OBJ_L3CACHE) continue;
     // A virtual machine sees the whole of a third level that it shares with others.
     const auto share = static_cast<Index>(above->attr->cache.size) / hwloc_bitmap_weight(above->cpuset);
-    bytes += above->type == HWLOC_OBJ_L2CACHE ? static_cast<Index>(above->attr->cache.size) : std::min<Index>(share, 2 << 20);
+    bytes += above->type == HWLOC_OBJ_L2CACHE ? static_cast<Index>(above->attr->cache.size)
+                                              : std::min<Index>(share, 2 << 20);
   }
   return std::max<Index>(bytes, 1 << 19);
 }

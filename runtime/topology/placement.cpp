@@ -9,7 +9,8 @@ Placement place_threads(const std::vector<Core>& cores, const std::vector<int>& 
   std::vector<Core> free = cores;
   const auto take_near = [&](int numa_node) {
     if (free.empty()) return cores.back();
-    auto found = std::find_if(free.rbegin(), free.rend(), [&](const Core& core) { return core.numa_node == numa_node; });
+    auto found =
+        std::find_if(free.rbegin(), free.rend(), [&](const Core& core) { return core.numa_node == numa_node; });
     if (found == free.rend()) found = free.rbegin();
     const Core core = *found;
     free.erase(std::next(found).base());

@@ -28,7 +28,8 @@ constexpr double kHostContention = 0.45;
 double measure_core_rate() {
   constexpr Index kLength = 256;
   constexpr Index kLines = 8;
-  const cpu::FftwPlan plan({Transform::forward, Precision::float32, kLength, kLines, {1, kLength}, {1, kLength}}, false);
+  const cpu::FftwPlan plan({Transform::forward, Precision::float32, kLength, kLines, {1, kLength}, {1, kLength}},
+                           false);
   std::vector<float> in(2 * kLength * kLines, 1);
   std::vector<float> out(in.size());
   std::chrono::duration<double> fastest(1);
@@ -86,7 +87,8 @@ plan::Link peer_link(const starpu::Site& site, const std::vector<starpu::Site>& 
 
 }  // namespace
 
-plan::Device describe_gpu(int gpu, const cuda::GpuFacts& facts, plan::Link host, plan::Link peers, int staging_threads) {
+plan::Device describe_gpu(int gpu, const cuda::GpuFacts& facts, plan::Link host, plan::Link peers,
+                          int staging_threads) {
   plan::Device device;
   device.name = "gpu " + std::to_string(gpu);
   device.gpu = gpu;
@@ -97,7 +99,8 @@ plan::Device describe_gpu(int gpu, const cuda::GpuFacts& facts, plan::Link host,
   device.shared_memory = facts.shared_memory;
   const double staged = kStagingThreadRate * staging_threads;
   device.pinned = {host.up, host.down, kHostContention};
-  device.pageable = {std::min(kStagedShare * host.up, staged), std::min(kStagedShare * host.down, staged), kHostContention};
+  device.pageable = {std::min(kStagedShare * host.up, staged), std::min(kStagedShare * host.down, staged),
+                     kHostContention};
   device.peer = peers;
   return device;
 }
@@ -116,7 +119,8 @@ Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu
   if (cpu_workers >= 0) cores.resize(std::min<std::size_t>(cores.size(), cpu_workers));
   for (const int worker : cores) {
     const unsigned node = starpu_worker_get_memory_node(worker);
-    const auto site = std::find_if(sites.begin(), sites.end(), [&](const starpu::Site& known) { return known.node == node; });
+    const auto site =
+        std::find_if(sites.begin(), sites.end(), [&](const starpu::Site& known) { return known.node == node; });
     add_worker(site == sites.end() ? sites.emplace_back(starpu::Site{node, false, {}, {}}) : *site, worker);
   }
   for (const starpu::Site& site : sites) inventory.machine.devices.push_back(cpu_device(host, site));
@@ -129,7 +133,8 @@ Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu
   for (std::size_t index = 0; index < gpus.size(); ++index) {
     const starpu::Site& site = sites.emplace_back(gpu_sites[index]);
     const plan::Link host_link{bus_rate(STARPU_MAIN_RAM, site.node), bus_rate(site.node, STARPU_MAIN_RAM)};
-    inventory.machine.devices.push_back(describe_gpu(gpus[index], cuda::facts_of(gpus[index]), host_link, peer_link(site, gpu_sites), staging_threads));
+    inventory.machine.devices.push_back(
+        describe_gpu(gpus[index], cuda::facts_of(gpus[index]), host_link, peer_link(site, gpu_sites), staging_threads));
   }
   return inventory;
 }

@@ -10,8 +10,8 @@ namespace {
 
 using namespace std::complex_literals;
 
-Scenario convolution(const Dims& in, const Dims& kernel, const Dims& axes, DType type = DType::float64, Mode mode = Mode::same,
-                     Boundary boundary = Boundary::zero) {
+Scenario convolution(const Dims& in, const Dims& kernel, const Dims& axes, DType type = DType::float64,
+                     Mode mode = Mode::same, Boundary boundary = Boundary::zero) {
   Scenario job;
   job.kind = Scenario::Kind::convolve;
   job.in_shape = in;
@@ -29,7 +29,8 @@ Grid line(const std::vector<Exact>& values) { return Grid({std::ssize(values)}, 
 void expect(const Scenario& job, const Grid& in, const Grid& kernel, const Grid& expected) {
   INFO(job.text());
   REQUIRE(job.out_shape == expected.shape);
-  for (const Grid& result : results_everywhere(job, in, kernel)) CHECK(relative_error(result, expected) <= tolerance(precision_of(job.out_type)));
+  for (const Grid& result : results_everywhere(job, in, kernel))
+    CHECK(relative_error(result, expected) <= tolerance(precision_of(job.out_type)));
 }
 
 void expect_same(const Grid& in, const Grid& kernel, Boundary boundary, const Grid& expected) {
@@ -49,7 +50,8 @@ TEST_CASE("boundary rules have scipy.ndimage's names", "[devices]") {
 }
 
 TEST_CASE("wrap goes round the array, not the tile", "[devices]") {
-  expect_same(line({1, 2, 3, 4, 5, 6, 7, 8, 9}), line({1, -1, 0, 1, -1}), Boundary::wrap, line({2, -7, 2, 2, 2, 2, 2, -7, 2}));
+  expect_same(line({1, 2, 3, 4, 5, 6, 7, 8, 9}), line({1, -1, 0, 1, -1}), Boundary::wrap,
+              line({2, -7, 2, 2, 2, 2, 2, -7, 2}));
 }
 
 TEST_CASE("a kernel of even size is centred as in SciPy", "[devices]") {
@@ -76,7 +78,8 @@ TEST_CASE("rows take one kernel, their own, or a bank", "[devices]") {
 TEST_CASE("a correlation conjugates the kernel and has no false echoes", "[devices]") {
   Scenario job = convolution({8}, {3}, {0}, DType::complex128, Mode::full);
   job.kind = Scenario::Kind::correlate;
-  expect(job, line({1, 1.0il, -1, 0, 0, 0, 0, 0}), line({1, 1.0il, -1}), line({-1, -2.0il, 3, 2.0il, -1, 0, 0, 0, 0, 0}));
+  expect(job, line({1, 1.0il, -1, 0, 0, 0, 0, 0}), line({1, 1.0il, -1}),
+         line({-1, -2.0il, 3, 2.0il, -1, 0, 0, 0, 0, 0}));
 }
 
 TEST_CASE("a kernel larger than a tile is right within 8 MiB", "[devices]") {
@@ -88,8 +91,10 @@ TEST_CASE("a kernel larger than a tile is right within 8 MiB", "[devices]") {
   Grid expected(job.out_shape);
   for (const Dims& tap : {Dims{0, 0, 0}, {62, 62, 62}, {5, 40, 31}}) {
     taps.at(tap) = 1;
-    const Grid echo = convolve(samples, Grid({1, 1, 1}, {1}), job.out_shape, job.axes, {31 - tap[0], 31 - tap[1], 31 - tap[2]}, Boundary::zero);
-    std::transform(echo.values.begin(), echo.values.end(), expected.values.begin(), expected.values.begin(), std::plus());
+    const Grid echo = convolve(samples, Grid({1, 1, 1}, {1}), job.out_shape, job.axes,
+                               {31 - tap[0], 31 - tap[1], 31 - tap[2]}, Boundary::zero);
+    std::transform(echo.values.begin(), echo.values.end(), expected.values.begin(), expected.values.begin(),
+                   std::plus());
   }
   const Placed in(job.in_shape, job.in_type);
   const Placed kernel(job.kernel_shape, job.kernel_type);
@@ -108,7 +113,8 @@ TEST_CASE("a kernel larger than a tile is right within 8 MiB", "[devices]") {
 TEST_CASE("a NaN or an infinity is an error that names its index and spares the input", "[devices]") {
   const long double poison = GENERATE(NAN, INFINITY);
   const bool in_place = GENERATE(false, true);
-  for (const Location location : {Location::host(), own_memories().empty() ? Location::host() : own_memories().back()}) {
+  for (const Location location :
+       {Location::host(), own_memories().empty() ? Location::host() : own_memories().back()}) {
     const Placed in({1000}, DType::float32, location);
     const Placed kernel({9}, DType::float32, location);
     const Placed out = in_place ? in : Placed({1000}, DType::float32, location);
@@ -132,8 +138,9 @@ TEST_CASE("a NaN or an infinity is an error that names its index and spares the 
 
     taps.values[7] = poison;
     kernel.write(taps);
-    CHECK(refusal([&] { static_cast<void>(Runtime(rig_options()).plan_correlation(in.array, kernel.array, out.array)); },
-                  "kernel is NaN or infinite in float32 at index 7") == ErrorCode::not_finite);
+    CHECK(
+        refusal([&] { static_cast<void>(Runtime(rig_options()).plan_correlation(in.array, kernel.array, out.array)); },
+                "kernel is NaN or infinite in float32 at index 7") == ErrorCode::not_finite);
   }
 }
 
@@ -152,7 +159,9 @@ TEST_CASE("a kernel may be given as its spectrum", "[devices]") {
   const Placed out(job.out_shape, type);
   in.write(samples);
   spectrum.write(transformed);
-  Runtime(rig_options()).plan_convolution(in.array, KernelSpectrum{spectrum.array, taps.shape, padded.shape}, out.array).run();
+  Runtime(rig_options())
+      .plan_convolution(in.array, KernelSpectrum{spectrum.array, taps.shape, padded.shape}, out.array)
+      .run();
   CHECK(job.error(out.read(), samples, taps) <= tolerance(Precision::float64));
 }
 

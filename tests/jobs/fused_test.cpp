@@ -32,8 +32,10 @@ TEST_CASE("every fused length is right, as rows and as columns", "[fused]") {
   const Precision precision = GENERATE(Precision::float32, Precision::float64);
   for (const OnChipLength& entry : kOnChipLengths) {
     const Index length = entry.length;
-    for (const auto& [kind, shape, axis] : {std::tuple{Scenario::Kind::fft, Dims{3, length}, 1}, {Scenario::Kind::ifft, Dims{length, 5}, 0},
-                                            {Scenario::Kind::rfft, Dims{3, 2 * length}, 1}, {Scenario::Kind::irfft, Dims{3, 2 * length}, 1}}) {
+    for (const auto& [kind, shape, axis] : {std::tuple{Scenario::Kind::fft, Dims{3, length}, 1},
+                                            {Scenario::Kind::ifft, Dims{length, 5}, 0},
+                                            {Scenario::Kind::rfft, Dims{3, 2 * length}, 1},
+                                            {Scenario::Kind::irfft, Dims{3, 2 * length}, 1}}) {
       // cuFFT cannot scale, so a transform that does is never given to it.
       Scenario job = Scenario::transform(kind, shape, {axis}, precision);
       job.norm = static_cast<int>(Norm::ortho);

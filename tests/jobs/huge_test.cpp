@@ -18,8 +18,11 @@ TEST_CASE("arrays pass 2^31 and 2^32 elements", "[huge]") {
   auto* values = data.data<std::complex<float>>();
   values[0] = values[(shape[1] + 2) * shape[2] + 3] = static_cast<float>(count);
   runtime.plan_fft(FftKind::ifft, data, data).run();
-  for (const Index at : {Index{0}, (Index{1} << 31) - 1, Index{1} << 31, std::min(Index{1} << 32, count / 3 * 2), count - 1}) {
-    const auto turn = [&](Index index, int axis) { return static_cast<double>(index % shape[axis] * (axis + 1)) / static_cast<double>(shape[axis]); };
+  for (const Index at :
+       {Index{0}, (Index{1} << 31) - 1, Index{1} << 31, std::min(Index{1} << 32, count / 3 * 2), count - 1}) {
+    const auto turn = [&](Index index, int axis) {
+      return static_cast<double>(index % shape[axis] * (axis + 1)) / static_cast<double>(shape[axis]);
+    };
     const double turns = turn(at / shape[2] / shape[1], 0) + turn(at / shape[2], 1) + turn(at, 2);
     CAPTURE(at);
     CHECK(std::abs(std::complex<double>(values[at]) - 1.0 - std::polar(1.0, 2 * std::numbers::pi * turns)) < 1e-5);

@@ -17,8 +17,12 @@ TEST_CASE("bad transforms are refused") {
   const Runtime runtime(rig_options());
   const Array complex({4, 6}, DType::complex64);
   const Array real({4, 6}, DType::float32);
-  const auto with_shape = [&](const Dims& shape, const Dims& strides) { return View(complex.view().data, DType::complex64, shape, strides); };
-  const auto fft = [&](const Input& in, const Output& out, const Dims& axes = {}) { return runtime.plan_fft(FftKind::fft, in, out, {axes}); };
+  const auto with_shape = [&](const Dims& shape, const Dims& strides) {
+    return View(complex.view().data, DType::complex64, shape, strides);
+  };
+  const auto fft = [&](const Input& in, const Output& out, const Dims& axes = {}) {
+    return runtime.plan_fft(FftKind::fft, in, out, {axes});
+  };
   rejects([&] { return fft(with_shape({Index{1} << 32, Index{1} << 32}, {}), complex); }, "too large");
   rejects([&] { return fft(with_shape({4, 0}, {}), complex); }, "empty");
   rejects([&] { return fft(with_shape({1, 1, 1, 1, 1, 1, 1}, {}), complex); }, "must have 1 to 6");
@@ -31,7 +35,11 @@ TEST_CASE("bad transforms are refused") {
   rejects([&] { return fft(complex, Array({4, 6}, DType::int32)); }, "not int32");
   rejects([&] { return fft(View(nullptr, DType::complex64, {4, 6}), complex); }, "no data");
   rejects([&] { return fft(Input({4, 6}, {{{0, 0}, with_shape({2, 6}, {})}}), complex); }, "gap");
-  rejects([&] { return runtime.plan_fft(FftKind::rfft, complex, Array({4, 4}, DType::complex64)); }, "needs real input");
+  rejects(
+      [&] {
+        return runtime.plan_fft(FftKind::rfft, complex, Array({4, 4}, DType::complex64));
+      },
+      "needs real input");
   rejects([&] { return fft_shape(FftKind::irfft, {1}); }, "state the length");
 }
 
@@ -67,8 +75,8 @@ TEST_CASE("devices that are not there are refused") {
   CHECK(refusal([] { Runtime({.gpus = std::vector{gpu_count()}}); }, "was asked for") == ErrorCode::no_device);
   CHECK(refusal([] { Runtime({.gpus = std::vector<int>{}, .cpus = 0}); }, "nothing can run") == ErrorCode::no_device);
   CHECK(refusal([] { Runtime({.cpus = 100000}); }, "may use") == ErrorCode::no_device);
-  CHECK(refusal([] { static_cast<void>(Runtime(rig_options()).make_array({4}, DType::float32, Location::gpu(99))); }, "GPU 99") ==
-        ErrorCode::no_device);
+  CHECK(refusal([] { static_cast<void>(Runtime(rig_options()).make_array({4}, DType::float32, Location::gpu(99))); },
+                "GPU 99") == ErrorCode::no_device);
 }
 
 }  // namespace weft::test

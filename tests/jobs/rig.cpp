@@ -77,14 +77,17 @@ Plan plan_with_budget(RuntimeOptions options, Index budget, const std::function<
   }
 }
 
-Placed::Placed(const Dims& shape, const std::vector<Part>& parts, Memory host_memory) : array(shape, {}), parts_(parts) {
+Placed::Placed(const Dims& shape, const std::vector<Part>& parts, Memory host_memory)
+    : array(shape, {}), parts_(parts) {
   for (const auto& [storage, start, location] : parts) {
     const Dims size{storage.bytes};
     const bool pinned = location == Location::host() && host_memory == Memory::pinned;
-    const Array& block = blocks_.emplace_back(pinned ? Array::pinned(size, DType::uint8) : kept_runtime().make_array(size, DType::uint8, location));
+    const Array& block = blocks_.emplace_back(pinned ? Array::pinned(size, DType::uint8)
+                                                     : kept_runtime().make_array(size, DType::uint8, location));
     const std::vector<std::uint8_t> poison(storage.bytes, 0xff);
     kept_runtime().copy(ConstView(poison.data(), size), block);
-    array.pieces.push_back({start, View(block.data<std::uint8_t>() + storage.first, storage.type, storage.shape, storage.strides, location)});
+    array.pieces.push_back({start, View(block.data<std::uint8_t>() + storage.first, storage.type, storage.shape,
+                                        storage.strides, location)});
   }
 }
 
@@ -137,14 +140,17 @@ std::vector<std::uint8_t> Placed::snapshot() const {
 std::string Placed::text() const {
   std::string text;
   for (const auto& [storage, start, location] : parts_) {
-    text += "[" + to_string(storage.shape) + " by " + to_string(storage.strides, ",") + " +" + std::to_string(storage.first) +
+    text += "[" + to_string(storage.shape) + " by " + to_string(storage.strides, ",") + " +" +
+            std::to_string(storage.first) +
             (location == Location::host() ? " on the host]" : " on device " + std::to_string(location.number) + "]");
   }
   return text;
 }
 
-Plan plan_scenario(const Runtime& runtime, const Scenario& job, const Input& in, const Input& kernel, const Output& out) {
-  if (!job.convolves()) return runtime.plan_fft(static_cast<FftKind>(job.kind), in, out, {job.axes, static_cast<Norm>(job.norm)});
+Plan plan_scenario(const Runtime& runtime, const Scenario& job, const Input& in, const Input& kernel,
+                   const Output& out) {
+  if (!job.convolves())
+    return runtime.plan_fft(static_cast<FftKind>(job.kind), in, out, {job.axes, static_cast<Norm>(job.norm)});
   const ConvolutionOptions options{static_cast<Mode>(job.mode), job.boundary, job.axes, job.origin};
   return job.kind == Scenario::Kind::convolve ? runtime.plan_convolution(in, kernel, out, options)
                                               : runtime.plan_correlation(in, kernel, out, options);

@@ -50,7 +50,8 @@ class Placed {
   std::vector<Array> blocks_;
 };
 
-Plan plan_scenario(const Runtime& runtime, const Scenario& job, const Input& in, const Input& kernel, const Output& out);
+Plan plan_scenario(const Runtime& runtime, const Scenario& job, const Input& in, const Input& kernel,
+                   const Output& out);
 
 /// The results of a job with packed arrays: from host memory with no budget and with a tight one, and on each device.
 std::vector<Grid> results_everywhere(const Scenario& job, const Grid& in, const Grid& kernel = Grid({1}));

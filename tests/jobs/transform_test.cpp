@@ -1,5 +1,5 @@
 // Transforms that other libraries have got wrong.
-#include <catch2/catch_test_macros.hpp>
+#include <catch2/catch_template_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
 #include "jobs/rig.hpp"
@@ -13,7 +13,8 @@ constexpr Precision kDouble = Precision::float64;
 
 void expect(const Scenario& job, const Grid& in, const Grid& expected) {
   INFO(job.text());
-  for (const Grid& result : results_everywhere(job, in)) CHECK(relative_error(result, expected) <= tolerance(precision_of(job.out_type)));
+  for (const Grid& result : results_everywhere(job, in))
+    CHECK(relative_error(result, expected) <= tolerance(precision_of(job.out_type)));
 }
 
 void expect_direct_sums(const Scenario& job) {
@@ -61,16 +62,19 @@ TEST_CASE("real slabs and pointers need no complex alignment", "[devices]") {
   CHECK(relative_error(out.read(), expected) <= tolerance(kDouble));
 }
 
-TEST_CASE("every length up to 1024 is right, and some with large prime factors", "[lengths]") {
+// In parts that can run at once, since cuFFT takes a while over each new length.
+TEMPLATE_TEST_CASE_SIG("every length up to 1024 is right, and some with large prime factors", "[lengths]",
+                       ((int Part), Part), 0, 1, 2, 3, 4, 5, 6, 7) {
   const Runtime runtime(rig_options());
   const Location location = own_memories().empty() ? Location::host() : own_memories().front();
-  std::vector<Index> lengths{1031, 2 * 1009, 4099};
-  for (Index length = 1; length <= 1024; ++length) lengths.push_back(length);
+  std::vector<Index> lengths{std::array<Index, 8>{1031, 2018, 4099, 3063, 1223, 2053, 3001, 5153}.at(Part)};
+  for (Index length = 1 + Part; length <= 1024; length += 8) lengths.push_back(length);
   Random random(2);
   for (const Index length : lengths) {
     // Each length is checked as a complex transform, and in turn as each of the other kinds and precisions.
     for (const Scenario& job : {Scenario::transform(Kind::fft, {length}, {0}, kSingle),
-                                Scenario::transform(static_cast<Kind>(1 + length % 3), {length}, {0}, static_cast<Precision>(length / 6 % 2))}) {
+                                Scenario::transform(static_cast<Kind>(1 + length % 3), {length}, {0},
+                                                    static_cast<Precision>(length / 6 % 2))}) {
       INFO(job.text());
       const Placed in(job.in_shape, job.in_type, location);
       const Placed out(job.out_shape, job.out_type, location);
@@ -128,7 +132,8 @@ TEST_CASE("real transforms work in place, with padded rows or packed ones", "[de
   const Index length = GENERATE(50, 35);
   const Index pitch = GENERATE_COPY(length, length / 2 * 2 + 2);
   const Scenario job = Scenario::transform(Kind::rfft, {12, 20, length}, {0, 1, 2}, kSingle);
-  for (const Location location : {Location::host(), own_memories().empty() ? Location::host() : own_memories().back()}) {
+  for (const Location location :
+       {Location::host(), own_memories().empty() ? Location::host() : own_memories().back()}) {
     const Placed half(job.out_shape, job.out_type, location);
     const View real(half.array.pieces[0].view.data, DType::float32, job.in_shape, {20 * pitch, pitch, 1}, location);
     const Placed packed(job.in_shape, job.in_type);

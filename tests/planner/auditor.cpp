@@ -25,9 +25,11 @@ void Auditor::audit(const plan::Graph& graph) {
     ancestors_[op_][op_] = true;
     for (const int earlier : op.after) {
       demand(earlier < op_, "an op depends on a later one");
-      for (int other = 0; other <= earlier; ++other) ancestors_[op_][other] = ancestors_[op_][other] || ancestors_[earlier][other];
+      for (int other = 0; other <= earlier; ++other)
+        ancestors_[op_][other] = ancestors_[op_][other] || ancestors_[earlier][other];
     }
-    scratch_ = {std::vector<Cell>(op.kind == plan::Op::Kind::task ? graph.needs[op.device].scratch : 0), op.device, true};
+    scratch_ = {std::vector<Cell>(op.kind == plan::Op::Kind::task ? graph.needs[op.device].scratch : 0), op.device,
+                true};
     for (const Step& step : op.steps) audit(step, op.source, op.device);
   }
 }
@@ -45,14 +47,16 @@ void Auditor::audit(const Step& step, int read_device, int write_device) {
     for (Index i = 0; i < samples_in(sweep); ++i) {
       const Index source = ops::source_index(sweep.load, origin.read + i);
       demand(source >= -1 && source < sweep.load.held, "a sample lies outside the box that was brought");
-      if (source >= 0) touch(sweep.in, (origin.in + source * sweep.load.stride) * width_of(sweep.in.type), read_device, false);
+      if (source >= 0)
+        touch(sweep.in, (origin.in + source * sweep.load.stride) * width_of(sweep.in.type), read_device, false);
     }
     for (Index i = 0; sweep.transform == Transform::convolve && i < sweep.length; ++i) {
       touch(sweep.filter, (origin.filter + i * sweep.filter_stride) * width_of(sweep.filter.type), read_device, false);
     }
     const ops::Run kept = ops::kept_stores(sweep.store, origin.write, samples_out(sweep));
     for (Index i = kept.begin; i < kept.end; ++i) {
-      touch(sweep.out, (origin.out + (origin.write + i) * sweep.store.stride) * width_of(sweep.out.type), write_device, true);
+      touch(sweep.out, (origin.out + (origin.write + i) * sweep.store.stride) * width_of(sweep.out.type), write_device,
+            true);
     }
   }
 }

@@ -19,7 +19,8 @@ struct UserArrays {
   explicit UserArrays(const plan::Machine& machine) : first_buffer(plan::first_user_buffer(machine)) {}
 
   /// One slab along `axis` for each of `devices`. With a `random`, the slabs are laid out awkwardly.
-  plan::Field add(const Dims& shape, DType type, const std::vector<int>& devices, int axis = 0, Random* random = nullptr);
+  plan::Field add(const Dims& shape, DType type, const std::vector<int>& devices, int axis = 0,
+                  Random* random = nullptr);
 
   int first_buffer;
   std::vector<Buffer> buffers;
@@ -29,7 +30,7 @@ struct UserArrays {
 std::vector<int> first_gpus(int count);
 
 /// Throws if it does not fit.
-plan::Blueprint plan_scenario(const Scenario& job, const plan::Field& in, const plan::Field& kernel, const plan::Field& out,
-                              const plan::Machine& machine, bool on_all_devices = false);
+plan::Blueprint plan_scenario(const Scenario& job, const plan::Field& in, const plan::Field& kernel,
+                              const plan::Field& out, const plan::Machine& machine, bool on_all_devices = false);
 
 }  // namespace weft::test

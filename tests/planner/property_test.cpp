@@ -46,8 +46,9 @@ class Trial {
         arrays_(machine_) {
     const bool resident = machine_.size() > 1 && random.one_in(3);
     const auto place = [&](const Dims& shape, DType type) {
-      const std::vector<int> devices = resident && !random.one_in(4) ? first_gpus(static_cast<int>(random.between(1, machine_.size() - 1)))
-                                                                     : std::vector{plan::kHost};
+      const std::vector<int> devices = resident && !random.one_in(4)
+                                           ? first_gpus(static_cast<int>(random.between(1, machine_.size() - 1)))
+                                           : std::vector{plan::kHost};
       return arrays_.add(shape, type, devices, static_cast<int>(random.between(0, shape.size() - 1)), &random);
     };
     in_ = place(job.in_shape, job.in_type);
@@ -82,7 +83,8 @@ class Trial {
       if (field == &out_ && in_place_) break;
       for (const plan::Fragment& fragment : field->fragments) {
         const auto& [storage, start] = buffer_of(fragment);
-        std::byte* block = add_buffer(storage.bytes, fragment.device, field != &out_, field == &out_ || (field == &in_ && in_place_));
+        std::byte* block =
+            add_buffer(storage.bytes, fragment.device, field != &out_, field == &out_ || (field == &in_ && in_place_));
         if (field != &out_) storage.write(field == &in_ ? in : kernel, start, block);
       }
     }
@@ -113,7 +115,8 @@ class Trial {
       return plan_scenario(job_, in_, kernel_, out_, machine_, on_all_devices);
     } catch (const Error& refusal) {
       REQUIRE(refusal.code() == ErrorCode::budget_too_small);
-      for (plan::Device& device : machine_.devices) device.memory = std::max<Index>(device.memory, bytes_needed(refusal));
+      for (plan::Device& device : machine_.devices)
+        device.memory = std::max<Index>(device.memory, bytes_needed(refusal));
       return plan_scenario(job_, in_, kernel_, out_, machine_, on_all_devices);
     }
   }
@@ -163,9 +166,11 @@ TEST_CASE("the graphs of lines too long for the budget are sound and give the ri
   for (unsigned seed = 0; seed < seed_count(40); ++seed) {
     CAPTURE(seed);
     Random random(seed);
-    Dims shape{random.between(1, 2), std::array<Index, 6>{4096, 3375, 6006, 1031, 2 * 1033, 1155}.at(seed % 6), random.between(1, 2)};
-    Scenario job = Scenario::transform(static_cast<Scenario::Kind>(random.between(0, 3)), shape, random.one_in(3) ? Dims{0, 1} : Dims{1},
-                                       static_cast<Precision>(random.between(0, 1)));
+    Dims shape{random.between(1, 2), std::array<Index, 6>{4096, 3375, 6006, 1031, 2 * 1033, 1155}.at(seed % 6),
+               random.between(1, 2)};
+    Scenario job =
+        Scenario::transform(static_cast<Scenario::Kind>(random.between(0, 3)), shape,
+                            random.one_in(3) ? Dims{0, 1} : Dims{1}, static_cast<Precision>(random.between(0, 1)));
     if (seed % 5 == 0) {
       job.kind = random.one_in(2) ? Scenario::Kind::convolve : Scenario::Kind::correlate;
       job.in_shape = {1, 1500, random.between(1, 2)};

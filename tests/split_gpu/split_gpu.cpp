@@ -114,7 +114,9 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*d
   return REAL(cudaDeviceGetAttribute)(value, attribute, 0);
 }
 
-cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int /*device*/) { return REAL(cudaDeviceGetPCIBusId)(text, length, 0); }
+cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int /*device*/) {
+  return REAL(cudaDeviceGetPCIBusId)(text, length, 0);
+}
 
 cudaError_t cudaDeviceCanAccessPeer(int* can, int /*device*/, int /*peer*/) {
   *can = setting("WEFT_SPLIT_PEERS", 1);
@@ -127,7 +129,9 @@ cudaError_t cudaDeviceReset() { return cudaSuccess; }
 cudaError_t cudaMalloc(void** address, std::size_t bytes) {
   const cudaError_t status = REAL(cudaMalloc)(address, bytes);
   if (status != cudaSuccess) return status;
-  with_owners([&](Owners& owners) { owners.allocations[reinterpret_cast<std::uintptr_t>(*address)] = {bytes, current}; });
+  with_owners([&](Owners& owners) {
+    owners.allocations[reinterpret_cast<std::uintptr_t>(*address)] = {bytes, current};
+  });
   return status;
 }
 
@@ -147,8 +151,8 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
   return REAL(cudaMemcpyAsync)(to, from, bytes, kind, stream);
 }
 
-cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t width,
-                              std::size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                              std::size_t width, std::size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
   check_copy(to, from, stream);
   return REAL(cudaMemcpy2DAsync)(to, to_pitch, from, from_pitch, width, height, kind, stream);
 }
@@ -175,10 +179,12 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
 }
 
 /// A parameter that points into an allocation must point into the current device's.
-cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** parameters, std::size_t shared, cudaStream_t stream) {
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** parameters, std::size_t shared,
+                             cudaStream_t stream) {
   with_owners([&](Owners& owners) {
     demand_current(owners.of_stream(stream), "a stream");
-    if (shared > 48 << 10 && !owners.enlarged_kernels.contains({kernel, current})) demand_current(parts(), "a kernel's limit");
+    if (shared > 48 << 10 && !owners.enlarged_kernels.contains({kernel, current}))
+      demand_current(parts(), "a kernel's limit");
     std::size_t offset = 0;
     std::size_t size = 0;
     for (std::size_t index = 0; cudaFuncGetParamInfo(kernel, index, &offset, &size) == cudaSuccess; ++index) {
@@ -186,7 +192,7 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** p
       if (size == sizeof(weft::cuda::OnChipArguments)) {
         const auto& fused = *static_cast<const weft::cuda::OnChipArguments*>(parameters[index]);
         addresses = {fused.in, fused.out, fused.filter, fused.roots};
-      } else if (size >= sizeof(void*) && size < sizeof(weft::Sweep)) {
+      } else if (size >= sizeof(void*) && size <= 8 * sizeof(void*)) {
         addresses = {*static_cast<const void* const*>(parameters[index])};
       }
       for (const void* address : addresses) demand_current(owners.of_address(address), "a kernel's argument");

@@ -7,11 +7,14 @@ namespace {
 
 Index flat(const Dims& index, const Dims& shape) {
   Index position = 0;
-  for (int axis = 0; axis < shape.size(); ++axis) position = position * shape[axis] + (shape[axis] == 1 ? 0 : index[axis]);
+  for (int axis = 0; axis < shape.size(); ++axis)
+    position = position * shape[axis] + (shape[axis] == 1 ? 0 : index[axis]);
   return position;
 }
 
-Exact times(Exact a, Exact b) { return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()}; }
+Exact times(Exact a, Exact b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
 
 /// The sum over j, split by the residues of j modulo the least factor of the length so that long lines stay quick.
 void sum_line(const Exact* in, Index stride, Index length, const std::vector<Exact>& roots, Exact* out) {
@@ -67,7 +70,8 @@ Grid dft(Grid grid, const Dims& axes, int sign) {
     const Index stride = c_strides(grid.shape)[axis];
     std::vector<Exact> roots(length);
     std::vector<Exact> line(length);
-    for (Index k = 0; k < length; ++k) roots[k] = std::polar(1.0L, 2 * std::numbers::pi_v<long double> * sign * k / length);
+    for (Index k = 0; k < length; ++k)
+      roots[k] = std::polar(1.0L, 2 * std::numbers::pi_v<long double> * sign * k / length);
     Dims others = grid.shape;
     others[axis] = 1;
     for_each_index(others, [&](const Dims& index) {
@@ -97,19 +101,22 @@ Grid inverse_real_dft(const Grid& half, const Dims& axes, Index length) {
   for_each_index(shape, [&](const Dims& index) {
     Dims source = index;
     source[last] = std::min(index[last], length - index[last]);
-    if (source[last] < half.shape[last]) full.at(index) = source == index ? partial.at(source) : std::conj(partial.at(source));
+    if (source[last] < half.shape[last])
+      full.at(index) = source == index ? partial.at(source) : std::conj(partial.at(source));
   });
   full = dft(full, {last}, 1);
   for (Exact& value : full.values) value = value.real();
   return full;
 }
 
-Grid convolve(const Grid& in, const Grid& kernel, const Dims& out_shape, const Dims& axes, const Dims& offsets, Boundary rule) {
+Grid convolve(const Grid& in, const Grid& kernel, const Dims& out_shape, const Dims& axes, const Dims& offsets,
+              Boundary rule) {
   // For each axis, the input's index for each value of o + taps - 1 - k.
   std::vector<std::vector<Index>> sources(axes.size());
   for (int position = 0; position < axes.size(); ++position) {
     const Index axis = axes[position];
-    for (Index i = 1 - kernel.shape[axis]; i < out_shape[axis]; ++i) sources[position].push_back(inside(i + offsets[position], in.shape[axis], rule));
+    for (Index i = 1 - kernel.shape[axis]; i < out_shape[axis]; ++i)
+      sources[position].push_back(inside(i + offsets[position], in.shape[axis], rule));
   }
   const Dims in_strides = c_strides(in.shape);
   const Dims tap_strides = c_strides(kernel.shape);
@@ -156,7 +163,9 @@ double relative_error(const Grid& actual, const Grid& expected, long double typi
     difference += std::norm(actual.values.at(index) - expected.values[index]);
     norm += std::norm(expected.values[index]);
   }
-  return difference == 0 ? 0 : static_cast<double>(std::sqrt(difference / std::max(norm, typical * typical * expected.values.size())));
+  return difference == 0
+             ? 0
+             : static_cast<double>(std::sqrt(difference / std::max(norm, typical * typical * expected.values.size())));
 }
 
 }  // namespace weft::test

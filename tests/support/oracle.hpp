@@ -34,7 +34,8 @@ Grid real_dft(const Grid& grid, const Dims& axes);
 Grid inverse_real_dft(const Grid& half, const Dims& axes, Index length);
 
 /// out[o] = sum of kernel[k] * in[o + offset - k] along `axes`; the other axes broadcast.
-Grid convolve(const Grid& in, const Grid& kernel, const Dims& out_shape, const Dims& axes, const Dims& offsets, Boundary rule);
+Grid convolve(const Grid& in, const Grid& kernel, const Dims& out_shape, const Dims& axes, const Dims& offsets,
+              Boundary rule);
 
 Grid reversed_conjugate(const Grid& grid, const Dims& axes);
 Grid scaled(Grid grid, long double factor);

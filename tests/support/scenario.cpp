@@ -46,7 +46,8 @@ Dims random_shape(Random& random, Index size) {
 
 Dims random_axes(Random& random, int rank) {
   const Dims order = random.permutation(rank);
-  Dims axes(order.begin(), order.begin() + (random.one_in(2) ? std::min(rank, 3) : random.between(1, std::min(rank, 3))));
+  Dims axes(order.begin(),
+            order.begin() + (random.one_in(2) ? std::min(rank, 3) : random.between(1, std::min(rank, 3))));
   if (!random.one_in(3)) std::sort(axes.begin(), axes.end());
   return axes;
 }
@@ -55,7 +56,8 @@ Precision random_precision(Random& random) { return random.one_in(2) ? Precision
 
 /// Usually the type that is computed in.
 DType random_input_type(Random& random, DType usual) {
-  constexpr std::array kOthers{DType::uint8, DType::int16, DType::int32, DType::float32, DType::float64, DType::complex64, DType::complex128};
+  constexpr std::array kOthers{DType::uint8,   DType::int16,     DType::int32,     DType::float32,
+                               DType::float64, DType::complex64, DType::complex128};
   return random.one_in(4) ? kOthers.at(random.between(0, is_complex(usual) ? 6 : 4)) : usual;
 }
 
@@ -76,7 +78,8 @@ long double root_mean_square(const Grid& grid) {
 }  // namespace
 
 Index Random::up_to(Index high) {
-  const Index top = std::min(high, Index{1} << between(0, static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(high)))));
+  const Index top =
+      std::min(high, Index{1} << between(0, static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(high)))));
   return between(top / 2 + 1, top);
 }
 
@@ -234,18 +237,21 @@ Grid Scenario::expected(const Grid& in, const Grid& kernel) const {
 double Scenario::error(const Grid& actual, const Grid& in, const Grid& kernel) const {
   long double terms = 1;
   for (const Index axis : axes) terms *= convolves() ? kernel_shape[axis] : in_shape[axis];
-  const long double typical = root_mean_square(in) * std::sqrt(terms) * (convolves() ? root_mean_square(kernel) : scale());
+  const long double typical =
+      root_mean_square(in) * std::sqrt(terms) * (convolves() ? root_mean_square(kernel) : scale());
   // Only a small result can be far below its typical size by chance.
   return relative_error(actual, expected(in, kernel), out_shape.product() < 64 ? typical : 0);
 }
 
 std::string Scenario::text() const {
-  const std::string name = std::array{"fft", "ifft", "rfft", "irfft", "convolve", "correlate"}.at(static_cast<std::size_t>(kind));
-  const std::string arrays = name + " " + to_string(in_shape) + " " + name_of(in_type) + " to " + to_string(out_shape) + " " +
-                             name_of(out_type) + ", axes " + to_string(axes, ",");
+  const std::string name =
+      std::array{"fft", "ifft", "rfft", "irfft", "convolve", "correlate"}.at(static_cast<std::size_t>(kind));
+  const std::string arrays = name + " " + to_string(in_shape) + " " + name_of(in_type) + " to " + to_string(out_shape) +
+                             " " + name_of(out_type) + ", axes " + to_string(axes, ",");
   if (!convolves()) return arrays + ", norm " + std::to_string(norm);
-  return arrays + ", kernel " + to_string(kernel_shape) + " " + name_of(kernel_type) + ", mode " + std::to_string(mode) +
-         ", boundary " + std::to_string(static_cast<int>(boundary)) + ", offsets " + to_string(offsets, ",");
+  return arrays + ", kernel " + to_string(kernel_shape) + " " + name_of(kernel_type) + ", mode " +
+         std::to_string(mode) + ", boundary " + std::to_string(static_cast<int>(boundary)) + ", offsets " +
+         to_string(offsets, ",");
 }
 
 }  // namespace weft::test

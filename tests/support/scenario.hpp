@@ -12,7 +12,9 @@ namespace weft::test {
 class Random {
  public:
   explicit Random(unsigned seed) : engine_(seed) {}
-  Index between(Index low, Index high) { return low + static_cast<Index>(engine_() % static_cast<std::uint64_t>(high - low + 1)); }
+  Index between(Index low, Index high) {
+    return low + static_cast<Index>(engine_() % static_cast<std::uint64_t>(high - low + 1));
+  }
   bool one_in(Index odds) { return between(1, odds) == 1; }
   /// From 1 to `high`, each octave about as often.
   Index up_to(Index high);

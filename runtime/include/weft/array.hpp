@@ -27,7 +27,8 @@ class Array : public Output {
 
   template <class Element>
   [[nodiscard]] Element* data() const {
-    if (dtype_of<Element>() != type()) throw Error(ErrorCode::invalid_argument, std::string("the array holds ") + name_of(type()));
+    if (dtype_of<Element>() != type())
+      throw Error(ErrorCode::invalid_argument, std::string("the array holds ") + name_of(type()));
     return static_cast<Element*>(view().data);
   }
 

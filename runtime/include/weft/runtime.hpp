@@ -15,13 +15,13 @@ struct RuntimeState;
 /// An imagined machine of equal GPUs, on which plans can be made and priced but not run. Rates are for one second.
 struct MachineModel {
   int gpus = 1;
-  Index memory = 0;               ///< bytes on each GPU
-  double memory_bandwidth = 0;    ///< bytes, from the data sheet
-  double single_flops = 0;        ///< likewise
-  double double_flops = 0;        ///< likewise
-  Index shared_memory = 0;        ///< the most bytes for one block
-  double host_link = 0;           ///< bytes each way between the host and one GPU
-  double peer_link = 0;           ///< bytes each way between one GPU and all the others; 0 goes through the host
+  Index memory = 0;             ///< bytes on each GPU
+  double memory_bandwidth = 0;  ///< bytes, from the data sheet
+  double single_flops = 0;      ///< likewise
+  double double_flops = 0;      ///< likewise
+  Index shared_memory = 0;      ///< the most bytes for one block
+  double host_link = 0;         ///< bytes each way between the host and one GPU
+  double peer_link = 0;         ///< bytes each way between one GPU and all the others; 0 goes through the host
 };
 
 /// How a job on host arrays is divided among the devices.

@@ -51,7 +51,11 @@ struct BasicView {
 
   BasicView() = default;
   BasicView(Void* first, DType element_type, const Dims& extents, const Dims& steps = {}, Location where = {})
-      : data(first), type(element_type), shape(extents), strides(steps.empty() ? c_strides(extents) : steps), location(where) {}
+      : data(first),
+        type(element_type),
+        shape(extents),
+        strides(steps.empty() ? c_strides(extents) : steps),
+        location(where) {}
   template <class Element>
   BasicView(Element* first, const Dims& extents, const Dims& steps = {}, Location where = {})
       : BasicView(first, dtype_of<Element>(), extents, steps, where) {}
@@ -79,7 +83,8 @@ struct BasicArgument {
   std::vector<BasicPiece<Void>> pieces;
 
   BasicArgument() = default;
-  BasicArgument(const Dims& whole_shape, std::vector<BasicPiece<Void>> parts) : shape(whole_shape), pieces(std::move(parts)) {}
+  BasicArgument(const Dims& whole_shape, std::vector<BasicPiece<Void>> parts)
+      : shape(whole_shape), pieces(std::move(parts)) {}
   template <class Other>
   BasicArgument(const BasicView<Other>& view)  // NOLINT(google-explicit-constructor)
       : shape(view.shape), pieces{{Dims::filled(view.shape.size(), 0), view}} {}

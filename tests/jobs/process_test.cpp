@@ -1,0 +1,110 @@
+// Weft inside a program that has a life of its own. Each test starts and stops StarPU.
+#include <fftw3.h>
+#include <sched.h>
+#include <starpu.h>
+
+#include <catch2/catch_test_macros.hpp>
+#include <csignal>
+#include <ctime>
+#include <thread>
+
+#include "weft/weft.hpp"
+
+namespace weft::test {
+namespace {
+
+/// Large enough to be cut into tasks.
+bool transforms_ones(const Runtime& runtime) {
+  const Dims shape{64, 64, 64};
+  std::vector<std::complex<float>> values(shape.product(), 1);
+  const View view(values.data(), shape);
+  runtime.plan_fft(FftKind::fft, view, view, {{}, Norm::forward}).submit().wait();
+  return std::abs(values[0] - 1.0F) + std::abs(values[1]) < 1e-5;
+}
+
+}  // namespace
+
+TEST_CASE("a runtime can be started, stopped and started again") {
+  for (int round = 0; round < 3; ++round) {
+    CHECK(transforms_ones(Runtime()));
+    CHECK(starpu_is_initialized() == 0);
+  }
+}
+
+TEST_CASE("an idle runtime uses no processor time") {
+  const Runtime runtime;
+  CHECK(transforms_ones(runtime));
+  const std::clock_t before = std::clock();
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  // A spinning worker would use all 300 ms.
+  CHECK(std::clock() - before < CLOCKS_PER_SEC / 20);
+}
+
+TEST_CASE("it keeps to a mask of one core, and leaves the mask as it was") {
+  std::jthread([] {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+    const Runtime runtime;
+    CHECK(runtime.info().cores == 1);
+    CHECK(transforms_ones(runtime));
+    cpu_set_t after;
+    REQUIRE(sched_getaffinity(0, sizeof after, &after) == 0);
+    CHECK(CPU_EQUAL(&one, &after));
+  }).join();
+}
+
+TEST_CASE("it joins a StarPU that the program started, and leaves it running") {
+  starpu_conf conf{};
+  starpu_conf_init(&conf);
+  conf.sched_policy_name = "eager";
+  REQUIRE(starpu_init(&conf) == 0);
+  CHECK(transforms_ones(Runtime()));
+  CHECK(starpu_is_initialized() != 0);
+  CHECK(starpu_is_paused() == 0);
+  starpu_shutdown();
+}
+
+TEST_CASE("the program's signal handlers, environment and FFTW plans are left alone") {
+  const auto handler = +[](int) {};
+  const auto previous = std::signal(SIGINT, handler);
+  std::array<fftw_complex, 4> values{};
+  fftw_init_threads();
+  fftw_plan_with_nthreads(2);
+  fftw_plan plan = fftw_plan_dft_1d(4, values.data(), values.data(), FFTW_FORWARD, FFTW_ESTIMATE);
+
+  const Array data({32}, DType::complex128);
+  Runtime().plan_fft(FftKind::fft, data, data).run();
+
+  CHECK(std::signal(SIGINT, previous) == handler);
+  CHECK(std::getenv("STARPU_SILENT") == nullptr);
+  CHECK(fftw_planner_nthreads() == 2);
+  values[0][0] = 3;
+  fftw_execute(plan);
+  CHECK(values[3][0] == 3);
+  fftw_destroy_plan(plan);
+}
+
+#ifdef STARPU_USE_CUDA
+TEST_CASE("the program's GPU memory and current device survive a first start") {
+  if (gpu_count() == 0) SKIP("needs a GPU");
+  const int device = gpu_count() - 1;
+  REQUIRE(cudaSetDevice(device) == cudaSuccess);
+  int value = 42;
+  void* memory = nullptr;
+  REQUIRE(cudaMalloc(&memory, sizeof value) == cudaSuccess);
+  REQUIRE(cudaMemcpy(memory, &value, sizeof value, cudaMemcpyDefault) == cudaSuccess);
+
+  // A cache that cannot be written makes StarPU measure the bus afresh.
+  setenv("XDG_CACHE_HOME", "/dev/null", 1);
+  CHECK(transforms_ones(Runtime({.sharing = Sharing::even})));
+  unsetenv("XDG_CACHE_HOME");
+
+  CHECK((cudaGetDevice(&value) == cudaSuccess && value == device));
+  CHECK((cudaMemcpy(&value, memory, sizeof value, cudaMemcpyDefault) == cudaSuccess && value == 42));
+  cudaFree(memory);
+}
+#endif
+
+}  // namespace weft::test
