@@ -73,30 +73,29 @@ part_sanitize() {
   finish
 }
 
-part_volume() {
-  logged python3 scripts/check_volume.py
-}
-
 part_bench() {
-  logged weft bench convolve $c1 $c2 $c3 $c4 $c5 --memory gpu --peers cufft
-  logged weft bench convolve $c1 $c2 $c4 --memory pinned,pageable --peers cufft
+  logged weft bench convolve "$c1" "$c2" "$c3" "$c4" "$c5" --memory gpu --peers cufft
+  logged weft bench convolve "$c1" "$c2" "$c4" --memory pinned,pageable --peers cufft
   logged weft bench fft 134217728 16384x16384 512x512x512 600x600x600 1024x1024x1024 --in-place --memory gpu --peers cufft
   logged weft bench fft 64 100x100 1000003 384x384x384 509x509x509 6144x6144 30x5000x77 --in-place --memory gpu --peers cufft
   logged weft bench fft 512x512x512 16384x16384 --in-place --memory pageable --peers cufft
   logged weft bench fft 1024x1024x1024 --in-place --memory pinned --gpu-memory 1G --peers none
 }
 
-part_sweep() {
-  logged weft bench --random 40 --seed "${WEFT_SEED:-1}" --memory gpu --peers cufft
-}
-
-part_huge() {
-  logged weft bench fft 2048x2048x2560 --in-place --memory pinned --peers none --repeats 3
-}
-
 # StarPU measures the bus at its first start, which must not share it with a test.
 weft info --gpus 0 || exit
 (($#)) || set -- tests split volume bench
-for part in "$@"; do "part_$part" || status=1; done
+for part in "$@"; do
+  case $part in
+    tests) part_tests ;;
+    split) part_split ;;
+    sanitize) part_sanitize ;;
+    volume) logged python3 scripts/check_volume.py ;;
+    bench) part_bench ;;
+    sweep) logged weft bench --random 40 --seed "${WEFT_SEED:-1}" --memory gpu --peers cufft ;;
+    huge) logged weft bench fft 2048x2048x2560 --in-place --memory pinned --peers none --repeats 3 ;;
+    *) echo "there is no part named $part" >&2 && exit 2 ;;
+  esac
+done
 wait
 exit $status
