@@ -1,4 +1,4 @@
-weft_layer(spec SOURCES box.cpp bundle.cpp copy.cpp direct_call.cpp gpu_method.cpp on_chip.cpp sweep.cpp types.cpp)
+weft_layer(spec SOURCES box.cpp bundle.cpp copy.cpp direct_call.cpp gpu_method.cpp on_chip.cpp on_chip_split.cpp sweep.cpp types.cpp)
 target_include_directories(weft_spec PUBLIC spec/include)
 
 weft_layer(ops USES spec)

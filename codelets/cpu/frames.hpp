@@ -78,7 +78,7 @@ WEFT_HD void gather(const Sweep& sweep, const Element* in, const Bundle& bundle,
   }
   for (Index line = 0; line < bundle.lines; ++line) {
     const LineOrigin origin = ops::advance(bundle.origin, bundle.step, line);
-    const ops::Run direct = ops::direct_loads(map, origin.read, samples);
+    const ops::Run direct = ops::direct_loads(map, origin, samples);
     map_run(in + origin.in + (origin.read + direct.begin - map.first) * map.stride, map.stride,
             frames.at(direct.begin, line), frames.strides.sample, direct.end - direct.begin, load);
     for (const ops::Run edge : {ops::Run{0, direct.begin}, ops::Run{direct.end, samples}}) {
@@ -97,7 +97,7 @@ WEFT_HD void scatter(const Sweep& sweep, const Frames<Sample>& frames, const Bun
     return convert<Element>(value * scale);
   };
   if (stores_columns(sweep)) {
-    const ops::Run kept = ops::kept_stores(map, bundle.origin.write, samples_out(sweep));
+    const ops::Run kept = ops::kept_stores(map, bundle.origin, samples_out(sweep));
     for (Index i = kept.begin; i < kept.end; ++i) {
       Element* row = out + bundle.origin.out + (bundle.origin.write + i) * map.stride;
       prefetch_ahead<1>(row, map.stride, bundle.lines);
@@ -107,7 +107,7 @@ WEFT_HD void scatter(const Sweep& sweep, const Frames<Sample>& frames, const Bun
   }
   for (Index line = 0; line < bundle.lines; ++line) {
     const LineOrigin origin = ops::advance(bundle.origin, bundle.step, line);
-    const ops::Run kept = ops::kept_stores(map, origin.write, samples_out(sweep));
+    const ops::Run kept = ops::kept_stores(map, origin, samples_out(sweep));
     map_run(frames.at(kept.begin, line), frames.strides.sample,
             out + origin.out + (origin.write + kept.begin) * map.stride, map.stride, kept.end - kept.begin, store);
   }

@@ -1,6 +1,5 @@
 #include "cuda/line_kernels.hpp"
 #include "cuda/routines.hpp"
-#include "spec/gpu_method.hpp"
 
 namespace weft::cuda {
 namespace {
@@ -13,16 +12,10 @@ class GpuBackend final : public Backend {
   Routine prepare(const std::vector<Step>& steps) override {
     const auto current = make_current(gpu_);
     std::vector<Routine> parts;
-    std::size_t undecided = steps.size();
     for (std::span<const Step> rest = steps; !rest.empty();) {
-      GpuMethod method = choose_gpu_method(rest, shared_limit_);
-      // Once the fused kernel has won a run of sweeps, the rest of that run is its too.
-      if (measure_ && method.rival && rest.size() <= undecided) {
-        undecided = rest.size() - method.rival->sweeps;
-        if (cufft_is_faster(rest.first(method.rival->sweeps), gpu_, shared_limit_)) method.direct = method.rival;
-      }
-      parts.push_back(routine_for(rest.front(), method));
-      rest = rest.subspan(method.steps());
+      const GpuMethod method = choose_gpu_method(rest, shared_limit_);
+      parts.push_back(routine_for(rest.first(method.steps), method));
+      rest = rest.subspan(method.steps);
     }
     return in_sequence(std::move(parts));
   }
@@ -31,14 +24,16 @@ class GpuBackend final : public Backend {
   [[nodiscard]] Index held_bytes() const override { return resources_.held_bytes(); }
 
  private:
-  Routine routine_for(const Step& step, const GpuMethod& method) {
-    if (const auto* move = std::get_if<Copy>(&step)) {
+  Routine routine_for(std::span<const Step> steps, const GpuMethod& method) {
+    if (const auto* move = std::get_if<Copy>(&steps.front())) {
       return [move = *move](const Bindings& bindings) { copy(move, bindings); };
     }
-    const auto& sweep = std::get<Sweep>(step);
+    const bool contested = measure_ && method.direct && method.on_chip;
+    if (contested ? !cufft_is_faster(steps, gpu_, shared_limit_) : method.prefers_on_chip()) {
+      return on_chip_routine(*method.on_chip, shared_limit_, resources_);
+    }
     if (method.direct) return direct_routine(*method.direct, resources_);
-    if (method.on_chip) return on_chip_routine(merge_batch(sweep), *method.on_chip, shared_limit_, resources_);
-    return gathered_routine(merge_batch(sweep), resources_);
+    return gathered_routine(merge_batch(std::get<Sweep>(steps.front())), resources_);
   }
 
   int gpu_;

@@ -42,18 +42,15 @@ bool cufft_is_faster(std::span<const Step> steps, int gpu, Index shared_limit) {
   }
 
   Resources resources(gpu);
-  std::vector<Routine> fused;
-  for (const Step& step : trial) {
-    const Sweep sweep = merge_batch(std::get<Sweep>(step));
-    fused.push_back(on_chip_routine(sweep, on_chip_launch(sweep, shared_limit).value(), shared_limit, resources));
-  }
-  const Routine direct = direct_routine(find_direct_call(trial).value(), resources);
+  const GpuMethod method = choose_gpu_method(trial, shared_limit);
+  const Routine fused = on_chip_routine(method.on_chip.value(), shared_limit, resources);
+  const Routine direct = direct_routine(method.direct.value(), resources);
   const Index work_offset = round_up(out_offset + out_bytes, 256);
   // Other programs may be counting on the GPU's memory, so most of it is left alone.
   if (work_offset + resources.work_bytes() > free_memory(gpu) / 2) return true;
   const auto memory = allocate(gpu, work_offset + resources.work_bytes());
   const Bindings bindings{{}, memory.get(), memory.get() + work_offset};
-  return best_seconds(direct, bindings) < best_seconds(in_sequence(fused), bindings);
+  return best_seconds(direct, bindings) < best_seconds(fused, bindings);
 }
 
 }  // namespace weft::cuda

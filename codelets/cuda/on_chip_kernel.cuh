@@ -12,33 +12,43 @@ struct alignas(16) LinePlace {
   Index in;   ///< the element that frame sample 0 would be, were it in the direct run
   Index out;  ///< likewise
   Index filter;
-  Index read;
+  Index read = kNever;  ///< unless some samples need converting or the boundary rule
   Index line_in;
   int direct_begin;
   unsigned direct_count;
+  unsigned kept_begin;
   unsigned kept_count;
-  bool indirect;  ///< some samples need converting or the boundary rule
+  unsigned exponent;  ///< of the twiddle of sample 0
+  unsigned exponent_step;
 };
 static_assert(sizeof(LinePlace) <= kOnChipLineBytes);
 
-__device__ inline LinePlace place_line(const OnChipArguments& arguments, unsigned line, int length) {
+__device__ __noinline__ inline void place_line(const OnChipArguments& arguments, unsigned line, LinePlace& place) {
   const Sweep& sweep = arguments.sweep;
   const unsigned row = line / arguments.row_length;
   const unsigned column = line - row * arguments.row_length;
-  if (row >= arguments.rows || column >= sweep.batch[0].extent) return {};
+  place = {};
+  if (row >= arguments.rows || column >= sweep.batch[0].extent) return;
   const LineOrigin origin = ops::advance(ops::locate(sweep, row, 1), sweep.batch[0].step, column);
-  const Index samples = sweep.fold ? 2 * length : length;
-  const ops::Run direct = ops::direct_loads(sweep.load, origin.read, samples);
-  const ops::Run kept = ops::kept_stores(sweep.store, origin.write, sweep.unfold ? 2 * length : length);
-  return {origin.in + (origin.read - sweep.load.first) * sweep.load.stride,
-          origin.out + origin.write * sweep.store.stride,
-          origin.filter,
-          origin.read,
-          origin.in,
-          static_cast<int>(direct.begin),
-          arguments.converts ? 0U : static_cast<unsigned>(direct.end - direct.begin),
-          static_cast<unsigned>(kept.end - kept.begin),
-          arguments.converts || (sweep.load.boundary != Boundary::zero && direct.end - direct.begin < samples)};
+  const Index samples = sweep.fold ? 2 * sweep.length : sweep.length;
+  const ops::Run direct = ops::direct_loads(sweep.load, origin, samples);
+  const ops::Run kept = ops::kept_stores(sweep.store, origin, sweep.unfold ? 2 * sweep.length : sweep.length);
+  const bool indirect =
+      arguments.converts || (sweep.load.boundary != Boundary::zero && direct.end - direct.begin < samples);
+  place = {origin.in + (origin.read - sweep.load.first) * sweep.load.stride,
+           origin.out + origin.write * sweep.store.stride,
+           origin.filter,
+           indirect ? origin.read : kNever,
+           origin.in,
+           static_cast<int>(direct.begin),
+           arguments.converts ? 0U : static_cast<unsigned>(direct.end - direct.begin),
+           static_cast<unsigned>(kept.begin),
+           static_cast<unsigned>(kept.end - kept.begin)};
+  if (const Twiddle& twiddle = sweep.twiddle; twiddle.exponent != Twiddle::Exponent::none) {
+    const Index factor = twiddle.conjugate ? -origin.column : origin.column;
+    place.exponent = ops::modulo(factor * (origin.write * twiddle.scale + twiddle.shift), twiddle.modulus);
+    place.exponent_step = ops::modulo(factor * sweep.store.spacing * twiddle.scale, twiddle.modulus);
+  }
 }
 
 /// Puts a thread's samples outside the direct run into shared memory, from where it can index them at compile time.
@@ -51,7 +61,7 @@ __device__ __noinline__ void load_indirect(const OnChipArguments& arguments, con
 #pragma unroll 1
     for (int i = first; i < (sweep.fold ? 2 * length : length); i += threads) {
       if (static_cast<unsigned>(i - place.direct_begin) < place.direct_count) continue;
-      const Index source = ops::source_index(sweep.load, place.read + i);
+      const Index source = ops::source_index(sweep.load, place.read + i * sweep.load.spacing);
       const Complex<Real> value =
           source < 0 ? Complex<Real>{} : ops::to_complex<Real>(in[place.line_in + source * sweep.load.stride]);
       if (i < length) {
@@ -90,7 +100,7 @@ __device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArg
                                      const LinePlace& place, unsigned t, Complex<Real>* line) {
   constexpr int kThreads = Length / Points;
   const Sweep& sweep = arguments.sweep;
-  if (place.indirect) {
+  if (place.read != kNever) {
     load_indirect(arguments, place, t, kThreads, line);
 #pragma unroll
     for (int m = 0; m < Points; ++m) v[m] = line[t + m * kThreads];
@@ -98,7 +108,7 @@ __device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArg
 #pragma unroll
     for (int m = 0; m < Points; ++m) v[m] = {};
   }
-  const Index stride = sweep.load.stride;
+  const Index stride = sweep.load.stride * sweep.load.spacing;
   const Index first = place.in + t * stride;
   const unsigned into_run = t - place.direct_begin;
   if (sweep.fold) {
@@ -121,16 +131,42 @@ __device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArg
   }
 }
 
+/// The roots are computed, since neighbouring lines would gather them from all over a table. Every fourth starts from
+/// an exact exponent, so that errors do not build up.
+template <int Threads, int Points, class Real>
+__device__ __forceinline__ void twiddle(Complex<Real> (&v)[Points], const LinePlace& place, unsigned t,
+                                        unsigned modulus) {
+  const auto add = [=](unsigned a, unsigned b) { return a + b >= modulus ? a + b - modulus : a + b; };
+  const auto root = [=, unit = Real(-2) / modulus](unsigned exponent) {
+    Complex<Real> result;
+    sincospi(unit * static_cast<int>(exponent > modulus / 2 ? exponent - modulus : exponent), &result.im, &result.re);
+    return result;
+  };
+  const unsigned step = std::uint64_t{place.exponent_step} * Threads % modulus;
+  const unsigned twice = add(step, step);
+  const Complex<Real> low[] = {root(step), root(twice), root(add(twice, step))};
+  unsigned exponent = (place.exponent + std::uint64_t{place.exponent_step} * t) % modulus;
+  Complex<Real> high;
+#pragma unroll
+  for (int m = 0; m < Points; ++m) {
+    if (m % 4 == 0) {
+      high = root(exponent);
+      exponent = add(exponent, add(twice, twice));
+    }
+    v[m] = v[m] * (m % 4 == 0 ? high : high * low[(m + 3) % 4]);
+  }
+}
+
 template <int Length, int Points, class Real>
 __device__ __forceinline__ void store(Complex<Real> (&v)[Points], const OnChipArguments& arguments,
                                       const LinePlace& place, unsigned t) {
   constexpr int kThreads = Length / Points;
   const Sweep& sweep = arguments.sweep;
-  const Index stride = sweep.store.stride;
+  const Index stride = sweep.store.stride * sweep.store.spacing;
   const Index first = place.out + t * stride;
-  const unsigned into_run = t - static_cast<unsigned>(sweep.store.skip);
+  const unsigned into_run = t - place.kept_begin;
   const auto scale = static_cast<Real>(sweep.scale);
-  if (sweep.check_finite && place.kept_count > 0 && !ops::is_finite(v[0])) *arguments.not_finite = 1;
+  if (sweep.check_finite && !ops::is_finite(v[0])) *arguments.not_finite = 1;
   if (sweep.unfold) {
     const Complex<Real> root = static_cast<const Complex<Real>*>(arguments.roots)[Length + t] * scale;
     unrolled<Points>([&](auto index) {
@@ -143,10 +179,11 @@ __device__ __forceinline__ void store(Complex<Real> (&v)[Points], const OnChipAr
     return;
   }
   const Real imaginary_scale = sweep.transform == Transform::forward ? scale : -scale;
+#pragma unroll
+  for (int m = 0; m < Points; ++m) v[m] = {v[m].re * scale, v[m].im * imaginary_scale};
+  if (sweep.twiddle.exponent != Twiddle::Exponent::none) twiddle<kThreads>(v, place, t, sweep.twiddle.modulus);
   for_each_in_run<Points, kThreads>(static_cast<Complex<Real>*>(arguments.out) + first, stride, into_run,
-                                    place.kept_count, [&](int m, Complex<Real>& sample) {
-                                      sample = {v[m].re * scale, v[m].im * imaginary_scale};
-                                    });
+                                    place.kept_count, [&](int m, Complex<Real>& sample) { sample = v[m]; });
 }
 
 template <class Real, int Length, int Points, int ThreadLimit>
@@ -155,7 +192,7 @@ __global__ void __launch_bounds__(ThreadLimit, 1) sweep_on_chip(const __grid_con
   extern __shared__ LinePlace places[];
   const unsigned lines = arguments.lines;
   auto* shared = reinterpret_cast<Complex<Real>*>(places + lines);
-  if (threadIdx.x < lines) places[threadIdx.x] = place_line(arguments, blockIdx.x * lines + threadIdx.x, Length);
+  if (threadIdx.x < lines) place_line(arguments, blockIdx.x * lines + threadIdx.x, places[threadIdx.x]);
   __syncthreads();
 
   // Neighbouring threads take neighbouring addresses: the same sample of several columns, or several of one row.

@@ -32,9 +32,7 @@ const void* roots_for(const OnChipLength& shape, Resources& resources) {
   });
 }
 
-}  // namespace
-
-Routine on_chip_routine(const Sweep& sweep, const OnChipLaunch& launch, Index shared_limit, Resources& resources) {
+Routine launch_routine(const Sweep& sweep, const OnChipLaunch& launch, Index shared_limit, Resources& resources) {
   const bool single = sweep.precision == Precision::float32;
   const OnChipLength& shape = kOnChipLengths.at(launch.entry);
   const void* kernel = (single ? kernel_for<float> : kernel_for<double>)(launch.entry, is_real(sweep.transform));
@@ -66,6 +64,17 @@ Routine on_chip_routine(const Sweep& sweep, const OnChipLaunch& launch, Index sh
                            static_cast<cudaStream_t>(bindings.stream)),
           "launch a fused kernel");
   };
+}
+
+}  // namespace
+
+Routine on_chip_routine(const OnChipSequence& sequence, Index shared_limit, Resources& resources) {
+  resources.need_work(sequence.work_bytes);
+  std::vector<Routine> launches;
+  launches.reserve(sequence.parts.size());
+  for (const auto& [sweep, launch] : sequence.parts)
+    launches.push_back(launch_routine(sweep, launch, shared_limit, resources));
+  return in_sequence(std::move(launches));
 }
 
 }  // namespace weft::cuda

@@ -2,16 +2,15 @@
 #pragma once
 
 #include "cuda/resources.hpp"
-#include "spec/direct_call.hpp"
-#include "spec/on_chip.hpp"
+#include "spec/gpu_method.hpp"
 
 namespace weft::cuda {
 
 /// cuFFT on the arrays as they lie.
 Routine direct_routine(const DirectCall& call, Resources& resources);
 
-/// The fused kernel. `sweep` has merged batch axes.
-Routine on_chip_routine(const Sweep& sweep, const OnChipLaunch& launch, Index shared_limit, Resources& resources);
+/// The fused kernel.
+Routine on_chip_routine(const OnChipSequence& sequence, Index shared_limit, Resources& resources);
 
 /// cuFFT on lines gathered into the work area, which can run any sweep. `sweep` has merged batch axes.
 Routine gathered_routine(const Sweep& sweep, Resources& resources);

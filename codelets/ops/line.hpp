@@ -9,8 +9,9 @@ namespace weft::ops {
 WEFT_HD Index clamped(Index value, Index low, Index high) { return value < low ? low : value > high ? high : value; }
 
 WEFT_HD LineOrigin advance(const LineOrigin& origin, const LineOrigin& step, Index count) {
-  return {origin.in + count * step.in,     origin.out + count * step.out,     origin.filter + count * step.filter,
-          origin.read + count * step.read, origin.write + count * step.write, origin.column + count * step.column};
+  return {origin.in + count * step.in,      origin.out + count * step.out,     origin.filter + count * step.filter,
+          origin.read + count * step.read,  origin.write + count * step.write, origin.column + count * step.column,
+          origin.phase + count * step.phase};
 }
 
 /// The origin of a line, counting over the batch axes from `first_axis` on. GPUs divide 32-bit numbers faster.
@@ -56,15 +57,21 @@ struct Run {
   Index end;
 };
 
-/// The samples that lie in the operand in order, with no boundary rule involved.
-WEFT_HD Run direct_loads(const LoadMap& map, Index read, Index samples) {
-  const Index last = map.first + map.held < map.end ? map.first + map.held : map.end;
-  const Index begin = clamped(map.first - read, 0, samples);
-  return {begin, clamped(last - read, begin, samples)};
+/// How many samples, `spacing` apart, come before a position `distance` past the first.
+WEFT_HD Index samples_before(Index distance, Index spacing) {
+  return spacing == 1 ? distance : (distance + spacing - 1) / spacing;
 }
 
-WEFT_HD Run kept_stores(const StoreMap& map, Index write, Index samples) {
-  return {map.skip, clamped(map.end - write, map.skip, samples)};
+/// The samples that lie in the operand in order, with no boundary rule involved.
+WEFT_HD Run direct_loads(const LoadMap& map, const LineOrigin& origin, Index samples) {
+  const Index last = map.first + map.held < map.end ? map.first + map.held : map.end;
+  const Index begin = clamped(samples_before(map.first - origin.read, map.spacing), 0, samples);
+  return {begin, clamped(samples_before(last - origin.read, map.spacing), begin, samples)};
+}
+
+WEFT_HD Run kept_stores(const StoreMap& map, const LineOrigin& origin, Index samples) {
+  const Index begin = samples_before(map.skip - origin.phase, map.spacing);
+  return {begin, clamped(samples_before(map.end - origin.write, map.spacing), begin, samples)};
 }
 
 }  // namespace weft::ops

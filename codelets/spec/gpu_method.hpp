@@ -2,17 +2,19 @@
 #pragma once
 
 #include "spec/direct_call.hpp"
-#include "spec/on_chip.hpp"
+#include "spec/on_chip_split.hpp"
 
 namespace weft {
 
-/// Neither `direct` nor `on_chip` is set for a copy, or for a sweep whose lines must be gathered for cuFFT.
+/// Neither way is set for a copy, or for a sweep whose lines must be gathered for cuFFT.
 struct GpuMethod {
+  std::size_t steps = 1;  ///< how many it does
   std::optional<DirectCall> direct;
-  std::optional<OnChipLaunch> on_chip;
-  std::optional<DirectCall> rival;  ///< of the fused kernel, and so close that only a measurement can tell
+  std::optional<OnChipSequence> on_chip;
 
-  [[nodiscard]] std::size_t steps() const { return direct ? direct->sweeps : 1; }
+  /// Where both are set, only a measurement can tell which is faster. Without one, a single fused launch for each
+  /// sweep is as good and far quicker to plan.
+  [[nodiscard]] bool prefers_on_chip() const { return on_chip && (!direct || on_chip->parts.size() == steps); }
 };
 
 /// The method for the start of `steps`. A `shared_limit` of 0 leaves everything to cuFFT.

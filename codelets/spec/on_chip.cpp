@@ -11,7 +11,8 @@ namespace {
 bool suits_complex_kernel(const Sweep& sweep) {
   const bool conjugates_part = sweep.conjugate_stores_from != kNever ||
                                (sweep.conjugate_loads_from != kNever && sweep.conjugate_loads_from != 0);
-  return sweep.transform != Transform::none && !conjugates_part && sweep.twiddle.exponent == Twiddle::Exponent::none &&
+  return sweep.transform != Transform::none && !conjugates_part &&
+         sweep.twiddle.exponent != Twiddle::Exponent::square && sweep.twiddle.modulus <= Index{1} << 31 &&
          sweep.out.type == frame_type_out(sweep);
 }
 

@@ -11,6 +11,9 @@ namespace weft {
 /// The buffer number of the running worker's scratch memory.
 inline constexpr int kScratch = -1;
 
+/// That of the back end's work area, which only the back end names.
+inline constexpr int kWork = -2;
+
 /// Where an array starts. Plans name buffers by number, so that one plan serves many arrays.
 struct Operand {
   int buffer = kScratch;
@@ -28,7 +31,10 @@ struct Bindings {
   void* stream = nullptr;        ///< a cudaStream_t on GPUs
 
   [[nodiscard]] std::byte* address(const Operand& operand) const {
-    return (operand.buffer == kScratch ? scratch : buffers[operand.buffer]) + operand.offset;
+    return (operand.buffer >= 0          ? buffers[operand.buffer]
+            : operand.buffer == kScratch ? scratch
+                                         : work) +
+           operand.offset;
   }
 };
 

@@ -46,13 +46,13 @@ bool is_plain(const Sweep& sweep) {
 }
 
 bool loads_columns(const Sweep& sweep) {
-  const LineOrigin& step = sweep.batch[0].step;
-  return step.read == 0 && step.in != 0 && std::abs(step.in) < std::abs(sweep.load.stride);
+  const Index step = sweep.batch[0].step.in + sweep.batch[0].step.read * sweep.load.stride;
+  return step != 0 && std::abs(step) < std::abs(sweep.load.stride * sweep.load.spacing);
 }
 
 bool stores_columns(const Sweep& sweep) {
-  const LineOrigin& step = sweep.batch[0].step;
-  return step.write == 0 && step.out != 0 && std::abs(step.out) < std::abs(sweep.store.stride);
+  const Index step = sweep.batch[0].step.out + sweep.batch[0].step.write * sweep.store.stride;
+  return step != 0 && std::abs(step) < std::abs(sweep.store.stride * sweep.store.spacing);
 }
 
 Sweep merge_batch(Sweep sweep) {
@@ -62,7 +62,7 @@ Sweep merge_batch(Sweep sweep) {
     if (rank > 0) {
       auto& [count, step] = sweep.batch[rank - 1];
       if (next.step == LineOrigin{step.in * count, step.out * count, step.filter * count, step.read * count,
-                                  step.write * count, step.column * count}) {
+                                  step.write * count, step.column * count, step.phase * count}) {
         count *= next.extent;
         continue;
       }

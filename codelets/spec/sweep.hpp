@@ -28,6 +28,7 @@ struct LineOrigin {
   Index read = 0;    ///< the position along the axis of the frame's first sample
   Index write = 0;   ///< the output position of the frame's first sample; negative where the start is discarded
   Index column = 0;  ///< multiplies the twiddle's exponent
+  Index phase = 0;   ///< for part of a split line: the index, in the whole frame, of its first stored sample
   bool operator==(const LineOrigin& other) const = default;
 };
 
@@ -46,6 +47,7 @@ struct LoadMap {
   Index held = 0;
   Index end = 0;  ///< positions from here on are zero whatever the rule
   Boundary boundary = Boundary::zero;
+  Index spacing = 1;  ///< positions from one sample to the next; more than 1 only in the parts of a split line
   bool operator==(const LoadMap& other) const = default;
 };
 
@@ -54,6 +56,7 @@ struct StoreMap {
   Index stride = 1;
   Index skip = 0;
   Index end = 0;
+  Index spacing = 1;  ///< as in LoadMap
   bool operator==(const StoreMap& other) const = default;
 };
 
@@ -67,6 +70,8 @@ struct Twiddle {
   Exponent exponent = Exponent::none;
   bool conjugate = false;
   Index modulus = 1;
+  Index scale = 1;  ///< in the parts of a split line, `position * scale + shift` stands for the sample
+  Index shift = 0;
   bool operator==(const Twiddle& other) const = default;
 };
 

@@ -31,6 +31,12 @@ Index first_non_finite(const View& packed, Index count, Precision precision) {
   });
 }
 
+[[noreturn]] void throw_not_finite(const std::string& role, Precision precision, const Dims& index) {
+  const std::string place = index.size() == 1 ? to_string(index) : "(" + to_string(index, ", ") + ")";
+  throw Error(ErrorCode::not_finite,
+              "the " + role + " is NaN or infinite in " + name_of(real_type(precision)) + " at index " + place);
+}
+
 }  // namespace
 
 void copy_overlap(const Input& from, const Output& to, const exec::Context& context) {
@@ -68,9 +74,7 @@ void name_non_finite(const Input& array, const std::string& role, Precision prec
     Dims index = box.start;
     for (int axis = index.size() - 1; axis >= 0; position /= box.extent[axis--])
       index[axis] += position % box.extent[axis];
-    const std::string place = index.size() == 1 ? to_string(index) : "(" + to_string(index, ", ") + ")";
-    throw Error(ErrorCode::not_finite,
-                "the " + role + " is NaN or infinite in " + name_of(real_type(precision)) + " at index " + place);
+    throw_not_finite(role, precision, index);
   }
 }
 

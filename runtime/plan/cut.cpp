@@ -94,7 +94,7 @@ class CutSearch {
   }
 
   /// A box as a task sees it, adding what it takes in scratch or in a ring to the estimate.
-  Fragment operand(const Route& route, const Box& box, DType type, Index slots, TaskBody& body, Index& memory) const {
+  static Fragment operand(const Route& route, const Box& box, DType type, Index slots, TaskBody& body, Index& memory) {
     if (route.direct != nullptr) return {box, route.direct->device, route.direct->at, route.strides};
     const Dims strides = packed_strides(box.extent, memory_order(box.extent, route.strides));
     Fragment slot{box, kHost, {0, memory, type}, strides};

@@ -23,19 +23,21 @@ struct Load {
   Load(const Sweep& sweep, const Device& device) {
     const bool real = is_real(sweep.transform);
     const auto lines = static_cast<double>(line_count(sweep));
-    double tiles = 1;
+    // Tiles, and the parts of a split line, share one line of the array.
+    double reading_lines = lines;
+    double writing_lines = lines;
     double filter_lines = 1;
     for (int axis = 0; axis < sweep.batch_rank; ++axis) {
       const auto& [extent, step] = sweep.batch[axis];
-      if (step.read != 0) tiles = static_cast<double>(extent);
+      if (step.read != 0) reading_lines /= static_cast<double>(extent);
+      if (step.write != 0) writing_lines /= static_cast<double>(extent);
       if (step.filter != 0) filter_lines *= static_cast<double>(extent);
     }
     const auto length = static_cast<double>(sweep.length);
     points = lines * length * (real ? 0.5 : 1);
     point_bytes = static_cast<double>(size_of(complex_type(sweep.precision)));
-    array_bytes =
-        lines / tiles *
-        static_cast<double>(sweep.load.held * width_of(sweep.in.type) + sweep.store.end * width_of(sweep.out.type));
+    array_bytes = reading_lines * static_cast<double>(sweep.load.held * width_of(sweep.in.type)) +
+                  writing_lines * static_cast<double>(sweep.store.end * width_of(sweep.out.type));
     transforms = sweep.transform == Transform::convolve ? 2 : sweep.transform == Transform::none ? 0 : 1;
     filter_bytes = sweep.transform == Transform::convolve ? filter_lines * length * point_bytes : 0;
     rate = sweep.precision == Precision::float32 ? device.single_rate : device.double_rate;
@@ -47,7 +49,7 @@ double efficiency(double bytes, double half_speed) { return bytes / (bytes + hal
 
 /// Trips through GPU memory that cuFFT takes for one axis.
 double cufft_trips(Index length, bool strided) {
-  const double trips = length <= (strided ? 2048 : 16384) ? 1 : length <= (1 << 21) ? 2 : 3.3;
+  const double trips = length <= (strided ? 2048 : 16384) ? 1 : length <= (1 << 21) ? 1.9 : 3.3;
   return length < 128 || is_smooth(length) ? trips : 2.5 * trips;
 }
 
@@ -68,6 +70,7 @@ double on_chip_seconds(const Sweep& sweep, const OnChipLaunch& launch, const Dev
   for (int done = points; done < length; ++stages) done *= next_radix(length, points, done);
   const double per_transform = 3.4 * std::log2(length) + 8 * (stages - 1);
   const double per_point = 20 + load.transforms * per_transform + (sweep.fold ? 12 : 0) + (sweep.unfold ? 12 : 0) +
+                           (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 30) +
                            (load.filter_bytes > 0 ? 10 : 0);
   const double compute = load.points * per_point / (0.75 * load.rate);
 
@@ -77,7 +80,12 @@ double on_chip_seconds(const Sweep& sweep, const OnChipLaunch& launch, const Dev
 }
 
 TaskCost gpu_sweep_cost(const Sweep& sweep, const GpuMethod& method, const Device& device) {
-  if (method.on_chip) return {on_chip_seconds(sweep, *method.on_chip, device), 0};
+  if (method.prefers_on_chip()) {
+    TaskCost cost{-kLaunchSeconds, method.on_chip->work_bytes};
+    for (const auto& [part, launch] : method.on_chip->parts)
+      cost.seconds += on_chip_seconds(part, launch, device) + kLaunchSeconds;
+    return cost;
+  }
   const Load load(sweep, device);
   const double frame_bytes = load.points * load.point_bytes;
   const double trip = 2 * frame_bytes / device.bandwidth;
@@ -110,7 +118,7 @@ TaskCost gpu_cost(const TaskBody& body, const Device& device) {
             : TaskCost{2.4 * static_cast<double>(std::get<Copy>(rest.front()).shape.bytes()) / device.bandwidth, 0};
     total.seconds += cost.seconds + kLaunchSeconds;
     total.work_bytes = std::max(total.work_bytes, cost.work_bytes);
-    rest = rest.subspan(method.steps());
+    rest = rest.subspan(method.steps);
   }
   return total;
 }

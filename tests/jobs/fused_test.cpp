@@ -55,4 +55,39 @@ TEST_CASE("every fused length is right, as rows and as columns", "[fused]") {
   }
 }
 
+TEST_CASE("lines too long for the chip are split, as rows and as columns", "[fused]") {
+  const Location gpu = require_own_memories(1).front();
+  if (gpu.kind != Location::Kind::gpu) SKIP("needs a GPU");
+  const DType type = GENERATE(DType::float32, DType::float64, DType::complex64, DType::complex128);
+  Random random(2);
+  // A few taps in a long kernel keep the direct sums quick.
+  for (const auto& [shape, taps, boundary] : {std::tuple{Dims{3, 90000}, Dims{1, 70000}, Boundary::zero},
+                                              {Dims{1, 900000}, Dims{1, 40000}, Boundary::mirror},
+                                              {Dims{30000, 12}, Dims{30000, 1}, Boundary::wrap},
+                                              {Dims{20, 50000}, Dims{3, 50000}, Boundary::zero},
+                                              {Dims{1, 5000000}, Dims{1, 5000000}, Boundary::reflect}}) {
+    if (shape[1] > 1000000 && type != DType::complex128) continue;
+    const Grid samples = random_grid(shape, type, random);
+    Grid kernel(taps);
+    Grid expected(shape);
+    for (const Dims& tap : {Dims{0, 0}, {taps[0] - 1, taps[1] / 3}}) {
+      kernel.at(tap) += 1;
+      const Grid echo = convolve(samples, Grid({1, 1}, {1}), shape, {0, 1},
+                                 {(taps[0] - 1) / 2 - tap[0], (taps[1] - 1) / 2 - tap[1]}, boundary);
+      std::transform(echo.values.begin(), echo.values.end(), expected.values.begin(), expected.values.begin(),
+                     std::plus());
+    }
+    const Placed in(shape, type, gpu);
+    const Placed filter(taps, type, gpu);
+    const Placed out(shape, type, gpu);
+    in.write(samples);
+    filter.write(kernel);
+    const Plan plan =
+        Runtime(rig_options()).plan_convolution(in.array, filter.array, out.array, {.boundary = boundary});
+    INFO(to_string(shape) << ' ' << name_of(type) << '\n' << plan.describe());
+    plan.run();
+    CHECK(relative_error(out.read(), expected) <= tolerance(precision_of(type)));
+  }
+}
+
 }  // namespace weft::test

@@ -53,7 +53,7 @@ void Auditor::audit(const Step& step, int read_device, int write_device) {
     for (Index i = 0; sweep.transform == Transform::convolve && i < sweep.length; ++i) {
       touch(sweep.filter, (origin.filter + i * sweep.filter_stride) * width_of(sweep.filter.type), read_device, false);
     }
-    const ops::Run kept = ops::kept_stores(sweep.store, origin.write, samples_out(sweep));
+    const ops::Run kept = ops::kept_stores(sweep.store, origin, samples_out(sweep));
     for (Index i = kept.begin; i < kept.end; ++i) {
       touch(sweep.out, (origin.out + (origin.write + i) * sweep.store.stride) * width_of(sweep.out.type), write_device,
             true);
