@@ -121,7 +121,7 @@ void add_bench(CLI::App& app, bench::Settings& settings) {
       ->check(CLI::IsMember({"strong", "weak"}));
   command.add_option("--machine", settings.machine_file, "Predict the scaling of the machine in this JSON file")
       ->type_name("FILE");
-  command.add_flag("!--no-fused-kernels", settings.runtime.fused_kernels, "Keep Weft to cuFFT");
+  command.add_flag("!--no-fused-kernels", settings.runtime.fused_kernels, "Keep Weft to cuFFT and FFTW");
   command.add_flag("--json", settings.json, "Print JSON instead of a table");
   command.callback([&] { bench::run(settings); });
 }

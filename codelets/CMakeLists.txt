@@ -3,7 +3,17 @@ target_include_directories(weft_spec PUBLIC spec/include)
 
 weft_layer(ops USES spec)
 
-weft_layer(cpu SOURCES backend.cpp copy.cpp fftw_plan.cpp line_runner.cpp USES ops LIBRARIES weft_fftw)
+weft_layer(cpu SOURCES backend.cpp copy.cpp fftw_plan.cpp lane_runner.cpp line_runner.cpp USES ops LIBRARIES weft_fftw)
+foreach(bytes 32 64)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/lanes_${bytes}.cpp)
+  configure_file(cpu/lane_width.cpp.in ${source} @ONLY)
+  target_sources(weft_cpu PRIVATE ${source})
+  set(options -O2 -ffp-contract=fast -Wno-psabi)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    list(APPEND options -mavx2 -mfma $<$<EQUAL:${bytes},64>:-mavx512f> $<$<EQUAL:${bytes},64>:-mavx512vl>)
+  endif()
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${options}")
+endforeach()
 
 if(WEFT_CUDA)
   weft_layer(cuda

@@ -5,14 +5,15 @@
 #include <map>
 
 #include "cpu/copy.hpp"
+#include "cpu/lane_runner.hpp"
 #include "cpu/line_runner.hpp"
 
 namespace weft::cpu {
 namespace {
 
-class FftwBackend final : public Backend {
+class CpuBackend final : public Backend {
  public:
-  explicit FftwBackend(bool measure) : measure_(measure) {}
+  CpuBackend(int lane_bytes, bool measure) : lane_bytes_(lane_bytes), measure_(measure) {}
 
   Routine prepare(const std::vector<Step>& steps) override {
     std::vector<Routine> parts;
@@ -32,6 +33,7 @@ class FftwBackend final : public Backend {
   Routine prepare(const Sweep& step) {
     LineRunner runner;
     runner.sweep = merge_batch(step);
+    if (suits_lanes(runner.sweep, lane_bytes_)) return prepare_lanes(runner.sweep);
     runner.layout = bundle_layout(runner.sweep);
     work_bytes_ = std::max(work_bytes_, 2 * runner.layout.buffer_bytes);
     if (step.transform == Transform::convolve) {
@@ -46,6 +48,12 @@ class FftwBackend final : public Backend {
     }
     if (step.twiddle.exponent != Twiddle::Exponent::none) runner.twiddles = roots(step.twiddle.modulus);
     return runner;
+  }
+
+  Routine prepare_lanes(const Sweep& sweep) {
+    work_bytes_ = std::max(work_bytes_, lane_work_bytes(sweep, lane_bytes_));
+    const LaneTables& tables = lane_tables_.try_emplace({sweep.length, sweep.precision}, sweep.length, sweep.precision).first->second;
+    return [sweep, &tables, run = lane_bytes_ == 64 ? run_lanes<64> : run_lanes<32>](const Bindings& bindings) { run(sweep, tables, bindings); };
   }
 
   const FftwPlan* plan(const LineRunner& runner, Transform transform) {
@@ -81,9 +89,11 @@ class FftwBackend final : public Backend {
     return table.data();
   }
 
+  int lane_bytes_;
   bool measure_;
   Index work_bytes_ = 0;
   std::map<FftwProblem, FftwPlan> plans_;
+  std::map<std::pair<Index, Precision>, LaneTables> lane_tables_;
   Tables<double> root_tables_;
   Tables<float> single_twists_;
   Tables<double> double_twists_;
@@ -91,7 +101,7 @@ class FftwBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(bool measure) { return std::make_unique<FftwBackend>(measure); }
+std::unique_ptr<Backend> make_backend(int lane_bytes, bool measure) { return std::make_unique<CpuBackend>(lane_bytes, measure); }
 
 std::string fftw_version() { return ::fftw_version; }
 

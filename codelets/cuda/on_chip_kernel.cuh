@@ -23,19 +23,23 @@ struct alignas(16) LinePlace {
 };
 static_assert(sizeof(LinePlace) <= kOnChipLineBytes);
 
-__device__ __noinline__ inline void place_line(const OnChipArguments& arguments, unsigned line, LinePlace& place) {
+/// The whole block waits for this, so a sweep that only transforms takes a short cut.
+__device__ __forceinline__ LinePlace place_line(const OnChipArguments& arguments, unsigned line, unsigned length) {
   const Sweep& sweep = arguments.sweep;
   const unsigned row = line / arguments.row_length;
   const unsigned column = line - row * arguments.row_length;
-  place = {};
-  if (row >= arguments.rows || column >= sweep.batch[0].extent) return;
-  const LineOrigin origin = ops::advance(ops::locate(sweep, row, 1), sweep.batch[0].step, column);
-  const Index samples = sweep.fold ? 2 * sweep.length : sweep.length;
+  if (row >= arguments.rows || column >= sweep.batch[0].extent) return {};
+  const auto locate = [&] { return ops::advance(ops::locate(sweep, row, 1), sweep.batch[0].step, column); };
+  if (arguments.is_plain) {
+    const LineOrigin origin = locate();
+    return {origin.in, origin.out, 0, kNever, 0, 0, length, 0, length};
+  }
+  const LineOrigin origin = locate();
+  const Index samples = sweep.fold ? 2 * length : length;
   const ops::Run direct = ops::direct_loads(sweep.load, origin, samples);
-  const ops::Run kept = ops::kept_stores(sweep.store, origin, sweep.unfold ? 2 * sweep.length : sweep.length);
-  const bool indirect =
-      arguments.converts || (sweep.load.boundary != Boundary::zero && direct.end - direct.begin < samples);
-  place = {origin.in + (origin.read - sweep.load.first) * sweep.load.stride,
+  const ops::Run kept = ops::kept_stores(sweep.store, origin, sweep.unfold ? 2 * length : length);
+  const bool indirect = arguments.converts || (sweep.load.boundary != Boundary::zero && direct.end - direct.begin < samples);
+  LinePlace place{origin.in + (origin.read - sweep.load.first) * sweep.load.stride,
            origin.out + origin.write * sweep.store.stride,
            origin.filter,
            indirect ? origin.read : kNever,
@@ -49,6 +53,20 @@ __device__ __noinline__ inline void place_line(const OnChipArguments& arguments,
     place.exponent = ops::modulo(factor * (origin.write * twiddle.scale + twiddle.shift), twiddle.modulus);
     place.exponent_step = ops::modulo(factor * sweep.store.spacing * twiddle.scale, twiddle.modulus);
   }
+  return place;
+}
+
+/// A miss brings 256 bytes into the cache. The blocks of the neighbouring columns want the rest a moment later, and
+/// the memory gives it far more cheaply now.
+template <class Real>
+__device__ __forceinline__ Complex<Real> load_widely(const Complex<Real>& sample) {
+  Complex<Real> value;
+  if constexpr (sizeof(Real) == 4) {
+    asm volatile("ld.global.L2::256B.v2.f32 {%0, %1}, [%2];" : "=f"(value.re), "=f"(value.im) : "l"(&sample));
+  } else {
+    asm volatile("ld.global.L2::256B.v2.f64 {%0, %1}, [%2];" : "=d"(value.re), "=d"(value.im) : "l"(&sample));
+  }
+  return value;
 }
 
 /// Puts a thread's samples outside the direct run into shared memory, from where it can index them at compile time.
@@ -123,7 +141,7 @@ __device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArg
     return;
   }
   for_each_in_run<Points, kThreads>(static_cast<const Complex<Real>*>(arguments.in) + first, stride, into_run,
-                                    place.direct_count, [&](int m, const Complex<Real>& sample) { v[m] = sample; });
+                                    place.direct_count, [&](int m, const Complex<Real>& sample) { v[m] = load_widely(sample); });
   // An inverse transform is a forward one between two conjugations.
   if ((sweep.transform == Transform::inverse) != (sweep.conjugate_loads_from == 0)) {
 #pragma unroll
@@ -192,7 +210,7 @@ __global__ void __launch_bounds__(ThreadLimit, 1) sweep_on_chip(const __grid_con
   extern __shared__ LinePlace places[];
   const unsigned lines = arguments.lines;
   auto* shared = reinterpret_cast<Complex<Real>*>(places + lines);
-  if (threadIdx.x < lines) place_line(arguments, blockIdx.x * lines + threadIdx.x, places[threadIdx.x]);
+  if (threadIdx.x < lines) places[threadIdx.x] = place_line(arguments, blockIdx.x * lines + threadIdx.x, Length);
   __syncthreads();
 
   // Neighbouring threads take neighbouring addresses: the same sample of several columns, or several of one row.

@@ -17,6 +17,7 @@ struct OnChipArguments {
   int pitch;
   unsigned row_length;  ///< the fastest batch axis, rounded up so that blocks start on aligned addresses
   unsigned rows;
+  bool is_plain;
   bool converts;
   bool loads_columns;
   bool stores_columns;

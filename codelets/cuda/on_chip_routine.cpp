@@ -44,6 +44,7 @@ Routine launch_routine(const Sweep& sweep, const OnChipLaunch& launch, Index sha
   fixed.roots = single ? roots_for<float>(shape, resources) : roots_for<double>(shape, resources);
   fixed.lines = launch.lines;
   fixed.pitch = launch.pitch;
+  fixed.is_plain = is_plain(sweep);
   fixed.converts = sweep.in.type != frame_type_in(sweep);
   fixed.loads_columns = loads_columns(sweep);
   fixed.stores_columns = stores_columns(sweep);

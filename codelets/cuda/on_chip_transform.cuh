@@ -2,10 +2,14 @@
 // registers, in natural order both before and after, so that a filter and a second transform can follow at once.
 #pragma once
 
-#include "cuda/butterflies.cuh"
 #include "cuda/on_chip_kernel.hpp"
+#include "ops/butterflies.hpp"
 
 namespace weft::cuda {
+
+using ops::Complex;
+using ops::rotate;
+using ops::unrolled;
 
 /// A thread's place in its block.
 struct Seat {

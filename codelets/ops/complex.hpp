@@ -3,10 +3,12 @@
 
 #ifdef __CUDACC__
 #define WEFT_HD __host__ __device__ __forceinline__
+#define WEFT_UNROLL _Pragma("unroll")
 // GPUs load an aligned pair in one instruction. Host arrays may be aligned only as std::complex is.
 #define WEFT_PAIR_ALIGNED(Real) alignas(2 * sizeof(Real))
 #else
 #define WEFT_HD inline __attribute__((always_inline))
+#define WEFT_UNROLL _Pragma("GCC unroll 16")
 #define WEFT_PAIR_ALIGNED(Real)
 #endif
 

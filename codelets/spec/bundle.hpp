@@ -25,4 +25,13 @@ struct BundleLayout {
 /// `sweep` has merged batch axes.
 BundleLayout bundle_layout(const Sweep& sweep);
 
+/// Whether the fused kernel runs the sweep, in vector registers of `vector_bytes`; FFTW does if not. `sweep` has merged
+/// batch axes.
+bool suits_lanes(const Sweep& sweep, int vector_bytes);
+
+/// The work area that it then needs.
+inline Index lane_work_bytes(const Sweep& sweep, int vector_bytes) {
+  return sweep.length * vector_bytes * (sweep.transform == Transform::convolve ? 4 : 2);
+}
+
 }  // namespace weft

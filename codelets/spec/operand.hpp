@@ -26,7 +26,7 @@ struct Operand {
 struct Bindings {
   std::span<std::byte* const> buffers;
   std::byte* scratch = nullptr;  ///< the intermediates that the planner laid out
-  std::byte* work = nullptr;     ///< the back end's own work area
+  std::byte* work = nullptr;     ///< the back end's own work area, aligned to 64 bytes
   int* not_finite = nullptr;     ///< set to 1 by a checking sweep that meets a NaN or an infinity
   void* stream = nullptr;        ///< a cudaStream_t on GPUs
 

@@ -45,6 +45,11 @@ bool is_plain(const Sweep& sweep) {
   return only_transforms && loads_all && stores_all;
 }
 
+bool is_fusable(const Sweep& sweep) {
+  return sweep.transform != Transform::none && !is_real(sweep.transform) && sweep.out.type == frame_type_out(sweep) &&
+         sweep.conjugate_stores_from == kNever && (sweep.conjugate_loads_from == kNever || sweep.conjugate_loads_from == 0);
+}
+
 bool loads_columns(const Sweep& sweep) {
   const Index step = sweep.batch[0].step.in + sweep.batch[0].step.read * sweep.load.stride;
   return step != 0 && std::abs(step) < std::abs(sweep.load.stride * sweep.load.spacing);

@@ -124,6 +124,9 @@ DType frame_type_out(const Sweep& sweep);
 /// Whether the sweep is a library call on the arrays as they lie, apart from its scale.
 bool is_plain(const Sweep& sweep);
 
+/// Whether it is a complex transform that conjugates all of a line or none, and stores the type that it computes.
+bool is_fusable(const Sweep& sweep);
+
 /// Whether neighbouring lines lie closer in memory than neighbouring samples do.
 bool loads_columns(const Sweep& sweep);
 bool stores_columns(const Sweep& sweep);

@@ -21,7 +21,7 @@ void Context::apply(Limits limits) {
   for (int index = 0; index < machine().size(); ++index) {
     plan::Device& device = inventory_.machine.devices[index];
     const Index budget = index == plan::kHost ? limits.host_budget : limits.gpu_budget;
-    if (!limits.fused_kernels) device.shared_memory = 0;
+    if (!limits.fused_kernels) device.shared_memory = device.vector_bytes = 0;
     device.has_budget = budget > 0;
     if (device.has_budget) device.memory = std::min(device.memory, budget);
   }

@@ -9,7 +9,7 @@ namespace {
 std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds, bool is_one_task) {
   constexpr double kWorthMeasuringFftw = 20e-3;
   constexpr double kWorthMeasuringCufft = 150e-6;
-  if (!device.is_gpu()) return cpu::make_backend(seconds > kWorthMeasuringFftw);
+  if (!device.is_gpu()) return cpu::make_backend(device.vector_bytes, seconds > kWorthMeasuringFftw);
   // With transfers about, the kernels' last few per cent do not show. A budget has no room for the measurement.
   return cuda::make_backend(device.gpu, device.shared_memory,
                             is_one_task && !device.has_budget && seconds > kWorthMeasuringCufft);

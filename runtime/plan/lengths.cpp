@@ -17,7 +17,8 @@ std::set<Index> fast_lengths(const Device& device, Index most) {
   if (device.shared_memory > 0) {
     for (const OnChipLength& entry : kOnChipLengths) lengths.insert(covered = entry.length);
   }
-  for (const Index odd : {1, 3, 5, 9}) {
+  for (const Index odd : {1, 3, 5, 9, 15, 25}) {
+    if (odd > 9 && device.vector_bytes == 0) break;
     for (Index length = odd; length < 2 * most; length *= 2) {
       if (length > covered) lengths.insert(length);
     }

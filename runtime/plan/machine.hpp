@@ -34,6 +34,8 @@ struct Device {
   Link pageable;
   Link peer;  ///< to the other devices
 
+  int vector_bytes = 0;  ///< of the registers of a CPU's fused kernel; 0 leaves everything to FFTW
+
   [[nodiscard]] bool is_gpu() const { return gpu >= 0; }
 };
 

@@ -9,11 +9,11 @@
 namespace weft::plan {
 namespace {
 
-/// Shorter lines are never split, whatever the budget.
-constexpr Index kShortestSplit = 1024;
-
-/// Shorter lines are split only to fit the budget.
-constexpr Index kShortestSplitForSpeed = 1 << 15;
+/// Lines are split to fit the budget, or to share a long one among workers. One GPU has nothing to share.
+Index shortest_split(bool whole_lines_fit, const Machine& machine, const Team& team) {
+  if (!whole_lines_fit) return 1024;
+  return team.size() == 1 && machine.devices[team.front().device].is_gpu() ? kNever : 1 << 15;
+}
 
 /// Returns whether `challenger` took the place of `best`.
 bool keep_faster(std::optional<Candidate>& best, std::optional<Candidate> challenger) {
@@ -66,7 +66,7 @@ std::optional<Candidate> search(const TransformProblem& problem, const Machine& 
     lengths.insert((problem.transform == Transform::real_inverse ? problem.out : problem.in).shape[axis]);
   }
   for (const Index long_from : lengths) {
-    if (long_from < (best ? kShortestSplitForSpeed : kShortestSplit)) break;
+    if (long_from < shortest_split(best.has_value(), machine, team)) break;
     for (const int home : homes_for(team)) {
       keep_faster(best, try_recipe(transform_recipe(problem, machine, long_from, home), machine, team));
     }
@@ -116,7 +116,7 @@ std::optional<Candidate> search(const ConvolutionProblem& problem, const Machine
   }
 
   if (problem.axes.size() == 1 &&
-      problem.axes.front().window.taps >= (best ? kShortestSplitForSpeed : kShortestSplit) / 2) {
+      problem.axes.front().window.taps >= shortest_split(best.has_value(), machine, team) / 2) {
     for (const int home : homes_for(team)) {
       std::optional<Candidate> candidate = try_recipe(long_convolution_recipe(problem, machine, home), machine, team);
       if (candidate && schedule_setup(*candidate, machine)) keep_faster(best, std::move(candidate));

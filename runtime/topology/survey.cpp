@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "cpu/backend.hpp"
 #include "cpu/fftw_plan.hpp"
 #include "cuda/device.hpp"
 
@@ -69,6 +70,7 @@ plan::Device cpu_device(const Host& host, const starpu::Site& site) {
   device.double_rate = kCoreRate / 2;
   device.worker_bandwidth = kCoreBandwidth;
   device.bandwidth = std::min(kCoreBandwidth * std::max(device.workers, 1), kNodeBandwidth * host.numa_nodes);
+  device.vector_bytes = cpu::vector_bytes();
   device.cache = host.cache_per_core;
   device.pinned = device.pageable = device.peer = {kCoreBandwidth / 2, kCoreBandwidth / 2, 1};
   return device;

@@ -36,7 +36,7 @@ struct RuntimeOptions {
   Index gpu_memory = 0;   ///< bytes that the runtime's plans and arrays may hold on each GPU; 0 for what is free
   Index host_memory = 0;  ///< bytes that its plans may hold on the host; 0 for no limit
   Sharing sharing = Sharing::fastest;
-  bool fused_kernels = true;  ///< false leaves every transform on a GPU to cuFFT
+  bool fused_kernels = true;  ///< false leaves every transform to cuFFT and FFTW
 
   /// Plans only describe themselves. Nothing is allocated or read, so views may have null data.
   bool dry_run = false;

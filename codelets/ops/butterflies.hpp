@@ -1,4 +1,4 @@
-// Forward transforms of a few points that one thread holds in registers, unrolled at compile time.
+// Forward transforms of a few points held in registers, unrolled at compile time.
 #pragma once
 
 #include <numbers>
@@ -6,9 +6,7 @@
 
 #include "ops/complex.hpp"
 
-namespace weft::cuda {
-
-using ops::Complex;
+namespace weft::ops {
 
 template <int Value>
 struct Constant {
@@ -64,6 +62,7 @@ inline constexpr int kFirstFactor = (Size & -Size) == Size ? 4
                                     : Size % 2 == 0        ? (Size & -Size)
                                                            : 3;
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): GPU code cannot index a std::array
 template <int Size, class Real>
 WEFT_HD void butterfly(Complex<Real> (&v)[Size]) {
   using Point = Complex<Real>;
@@ -110,7 +109,7 @@ WEFT_HD void butterfly(Complex<Real> (&v)[Size]) {
     unrolled<kB>([&](auto column_index) {
       constexpr int kColumn = decltype(column_index)::value;
       Point column[kA];
-#pragma unroll
+WEFT_UNROLL
       for (int a = 0; a < kA; ++a) column[a] = v[(kB * a + (kCoprime ? kA : 1) * kColumn) % Size];
       butterfly(column);
       unrolled<kA>([&](auto row_index) {
@@ -118,11 +117,12 @@ WEFT_HD void butterfly(Complex<Real> (&v)[Size]) {
         rows[kRow][kColumn] = rotate < kCoprime ? 0 : kRow * kColumn, Size > (column[kRow]);
       });
     });
-#pragma unroll
+WEFT_UNROLL
     for (int a = 0; a < kA; ++a) butterfly(rows[a]);
-#pragma unroll
+WEFT_UNROLL
     for (int k = 0; k < Size; ++k) v[k] = rows[k % kA][kCoprime ? k % kB : k / kA];
   }
 }
+// NOLINTEND(modernize-avoid-c-arrays)
 
-}  // namespace weft::cuda
+}  // namespace weft::ops

@@ -1,0 +1,183 @@
+// A vector register that holds the same sample of several lines, and moves between that and the arrays.
+#pragma once
+
+#include <cstring>
+
+#include "ops/butterflies.hpp"
+#include "ops/line.hpp"
+
+namespace weft::cpu {
+
+template <class Real, int Bytes>
+struct Lanes {
+  using Scalar = Real;
+  static constexpr int kCount = Bytes / sizeof(Real);
+  using Vector [[gnu::vector_size(Bytes)]] = Real;
+  alignas(Bytes) Vector values;
+
+  Lanes() = default;
+  WEFT_HD explicit Lanes(double all) : values(static_cast<Real>(all) - Vector{}) {}
+  WEFT_HD explicit Lanes(const Vector& vector) : values(vector) {}
+
+  WEFT_HD static Lanes load(const Real* from) {
+    Lanes lanes;
+    std::memcpy(&lanes.values, from, Bytes);
+    return lanes;
+  }
+  WEFT_HD void store(Real* to) const { std::memcpy(to, &values, Bytes); }
+
+  WEFT_HD friend Lanes operator+(const Lanes& a, const Lanes& b) { return Lanes(a.values + b.values); }
+  WEFT_HD friend Lanes operator-(const Lanes& a, const Lanes& b) { return Lanes(a.values - b.values); }
+  WEFT_HD friend Lanes operator*(const Lanes& a, const Lanes& b) { return Lanes(a.values * b.values); }
+  WEFT_HD Lanes operator-() const { return Lanes(-values); }
+
+  /// a0 b0 a1 b1 ..., in two registers.
+  WEFT_HD static ops::Complex<Lanes> zip(const Lanes& a, const Lanes& b) { return shuffle<true>(a, b, kIndices); }
+  WEFT_HD static ops::Complex<Lanes> unzip(const Lanes& a, const Lanes& b) { return shuffle<false>(a, b, kIndices); }
+
+ private:
+  static constexpr std::make_integer_sequence<int, kCount> kIndices{};
+
+  template <bool Zip, int... Lane>
+  WEFT_HD static ops::Complex<Lanes> shuffle(const Lanes& a, const Lanes& b, std::integer_sequence<int, Lane...>) {
+    return {Lanes(__builtin_shufflevector(a.values, b.values, (Zip ? Lane / 2 + Lane % 2 * kCount : 2 * Lane)...)),
+            Lanes(__builtin_shufflevector(a.values, b.values, (Zip ? (kCount + Lane) / 2 + Lane % 2 * kCount : 2 * Lane + 1)...))};
+  }
+};
+
+template <class V>
+WEFT_HD void transpose(std::array<V, V::kCount>& square) {
+  WEFT_UNROLL
+  for (int round = 1; round < V::kCount; round *= 2) {
+    const std::array<V, V::kCount> before = square;
+    WEFT_UNROLL
+    for (int row = 0; row < V::kCount / 2; ++row) {
+      const ops::Complex<V> pair = V::zip(before[row], before[row + V::kCount / 2]);
+      square[2 * row] = pair.re;
+      square[2 * row + 1] = pair.im;
+    }
+  }
+}
+
+/// How far ahead columns are prefetched. Rows a power of two apart share a few cache sets, which more would overflow.
+inline constexpr Index kRowsAhead = 8;
+
+/// One side of a bundle of lines, counted in reals: `Parts` is 2 for complex samples. Either the samples of a line or
+/// the lines are contiguous.
+template <class V, int Parts, class Real>
+struct LaneSide {
+  Real* first;        ///< of the first line
+  Index line_step;    ///< elements
+  Index position;     ///< along the axis, of the first line's sample 0
+  Index position_step;
+  Index lines;
+
+  [[nodiscard]] WEFT_HD Real* line(Index lane) const { return first + lane * line_step * Parts; }
+};
+
+template <int Parts, class Real, std::size_t Size>
+[[gnu::noinline, gnu::flatten]] static void read_edge(const Real* line, const LoadMap& map, Index position, Index count, std::array<Real, Size>& into) {
+  into = {};
+  for (Index i = 0; i < count; ++i) {
+    if (const Index source = ops::source_index(map, position + i); source >= 0) std::copy_n(line + source * Parts, Parts, &into[i * Parts]);
+  }
+}
+
+/// Calls `take(index, lanes)` for each real of the frame, in order. Lanes past the last line hold something finite.
+template <class V, int Parts, class Take>
+WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side, const LoadMap& map, Index samples, Take take) {
+  using Real = typename V::Scalar;
+  constexpr int kLanes = V::kCount;
+  if (map.stride != 1) {
+    for (Index i = 0; i < samples; ++i) {
+      const Index source = ops::source_index(map, side.position + i);
+      const Real* row = side.first + source * map.stride * Parts;
+      std::array<Real, Parts * kLanes> spare;
+      if (source < 0 || side.lines < kLanes) {
+        spare = {};
+        if (source >= 0) std::copy_n(row, side.lines * Parts, spare.data());
+        row = spare.data();
+      } else {
+        for (int part = 0; part < Parts; ++part) __builtin_prefetch(row + kRowsAhead * map.stride * Parts + part * kLanes);
+      }
+      if constexpr (Parts == 1) {
+        take(i, V::load(row));
+      } else {
+        const ops::Complex<V> point = V::unzip(V::load(row), V::load(row + kLanes));
+        take(2 * i, point.re);
+        take(2 * i + 1, point.im);
+      }
+    }
+    return;
+  }
+  const Index last = std::min(map.first + map.held, map.end);
+  for (Index start = 0; start < samples; start += kLanes / Parts) {
+    std::array<V, kLanes> square;
+    WEFT_UNROLL
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const Index line = std::min<Index>(lane, side.lines - 1);
+      const Index position = side.position + line * side.position_step + start;
+      const Real* row = side.line(line) + (position - map.first) * Parts;
+      std::array<Real, kLanes> spare;
+      if (position < map.first || position + kLanes / Parts > last) [[unlikely]] {
+        read_edge<Parts>(side.line(line), map, position, std::min<Index>(samples - start, kLanes / Parts), spare);
+        row = spare.data();
+      }
+      __builtin_prefetch(side.line(line) + (position - map.first) * Parts + 4 * kLanes);
+      square[lane] = V::load(row);
+    }
+    transpose(square);
+    WEFT_UNROLL
+    for (int index = 0; index < kLanes; ++index) {
+      if (start * Parts + index < samples * Parts) take(start * Parts + index, square[index]);
+    }
+  }
+}
+
+/// Stores `give(index)` for each real of the frame that the map keeps.
+template <class V, int Parts, class Give>
+WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, const StoreMap& map, Index samples, Give give) {
+  using Real = typename V::Scalar;
+  constexpr int kLanes = V::kCount;
+  const Index end = std::min(samples, map.end - side.position);
+  if (map.stride != 1) {
+    for (Index i = map.skip; i < end; ++i) {
+      Real* row = side.first + (side.position + i) * map.stride * Parts;
+      std::array<Real, Parts * kLanes> spare;
+      Real* target = side.lines < kLanes ? spare.data() : row;
+      for (int part = 0; part < Parts; ++part) __builtin_prefetch(row + kRowsAhead * map.stride * Parts + part * kLanes, 1);
+      if constexpr (Parts == 1) {
+        give(i).store(target);
+      } else {
+        const ops::Complex<V> pairs = V::zip(give(2 * i), give(2 * i + 1));
+        pairs.re.store(target);
+        pairs.im.store(target + kLanes);
+      }
+      if (target != row) std::copy_n(target, side.lines * Parts, row);
+    }
+    return;
+  }
+  for (Index start = map.skip; start < end; start += kLanes / Parts) {
+    std::array<V, kLanes> square;
+    WEFT_UNROLL
+    for (int index = 0; index < kLanes; ++index) square[index] = give(std::min(start * Parts + index, samples * Parts - 1));
+    transpose(square);
+    WEFT_UNROLL
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (lane >= side.lines) break;
+      const Index position = side.position + lane * side.position_step + start;
+      const Index count = std::min(samples - start, map.end - position) * Parts;
+      Real* row = side.line(lane) + position * Parts;
+      __builtin_prefetch(row + 4 * kLanes, 1);
+      if (count >= kLanes) [[likely]] {
+        square[lane].store(row);
+      } else if (count > 0) {
+        std::array<Real, kLanes> spare;
+        square[lane].store(spare.data());
+        std::copy_n(spare.data(), count, row);
+      }
+    }
+  }
+}
+
+}  // namespace weft::cpu
