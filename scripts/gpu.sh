@@ -2,7 +2,7 @@
 # Runs the GPU tests and the benchmarks of docs/performance.md on a machine with a GPU. It needs only the programs of a
 # dev build, so they can be built elsewhere.
 #
-#   scripts/gpu.sh [PART...]    parts: tests split sanitize volume bench sweep huge (default: tests split volume bench)
+#   scripts/gpu.sh [PART...]    parts: tests split volume bench (the default), and sanitize sweep peers huge
 #
 # WEFT_BUILD names the folder that holds bin/ and lib/ (default: build). WEFT_RESULTS names the one for logs.
 set -uo pipefail
@@ -93,7 +93,8 @@ for part in "$@"; do
     volume) logged python3 scripts/check_volume.py ;;
     bench) part_bench ;;
     sweep) logged weft bench --random 40 --seed "${WEFT_SEED:-1}" --memory gpu --peers cufft ;;
-    huge) logged weft bench fft 2048x2048x2560 --in-place --memory pinned --peers none --repeats 3 ;;
+    peers) logged python3 scripts/peers.py gpu ;;
+    huge) logged python3 scripts/peers.py huge ;;
     *) echo "there is no part named $part" >&2 && exit 2 ;;
   esac
 done

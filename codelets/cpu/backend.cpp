@@ -52,8 +52,11 @@ class CpuBackend final : public Backend {
 
   Routine prepare_lanes(const Sweep& sweep) {
     work_bytes_ = std::max(work_bytes_, lane_work_bytes(sweep, lane_bytes_));
-    const LaneTables& tables = lane_tables_.try_emplace({sweep.length, sweep.precision}, sweep.length, sweep.precision).first->second;
-    return [sweep, &tables, run = lane_bytes_ == 64 ? run_lanes<64> : run_lanes<32>](const Bindings& bindings) { run(sweep, tables, bindings); };
+    const LaneTables& tables =
+        lane_tables_.try_emplace({sweep.length, sweep.precision}, sweep.length, sweep.precision).first->second;
+    return [sweep, &tables, run = lane_bytes_ == 64 ? run_lanes<64> : run_lanes<32>](const Bindings& bindings) {
+      run(sweep, tables, bindings);
+    };
   }
 
   const FftwPlan* plan(const LineRunner& runner, Transform transform) {
@@ -101,7 +104,9 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(int lane_bytes, bool measure) { return std::make_unique<CpuBackend>(lane_bytes, measure); }
+std::unique_ptr<Backend> make_backend(int lane_bytes, bool measure) {
+  return std::make_unique<CpuBackend>(lane_bytes, measure);
+}
 
 std::string fftw_version() { return ::fftw_version; }
 

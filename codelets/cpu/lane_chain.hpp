@@ -29,7 +29,8 @@ class LaneChain {
     const BatchAxis& fastest = sweep_.batch[0];
     for (Index row = 0; row < line_count(sweep_) / fastest.extent; ++row) {
       const LineOrigin origin = ops::locate(sweep_, row, 1);
-      for (Index first = 0, lines = first_lines(origin); first < fastest.extent; first += std::exchange(lines, V::kCount)) {
+      for (Index first = 0, lines = first_lines(origin); first < fastest.extent;
+           first += std::exchange(lines, V::kCount)) {
         run_bundle(ops::advance(origin, fastest.step, first), std::min(lines, fastest.extent - first));
       }
     }
@@ -41,7 +42,7 @@ class LaneChain {
     if (sweep_.store.stride == 1 || sweep_.batch[0].extent < 16 * V::kCount) return V::kCount;
     const auto width = static_cast<Index>(size_of(sweep_.out.type));
     const auto address = reinterpret_cast<std::uintptr_t>(bindings_.address(sweep_.out) + origin.out * width);
-    return V::kCount - static_cast<Index>(address % sizeof(V)) / width;
+    return V::kCount - static_cast<Index>(address % 64) / width % V::kCount;
   }
 
   [[nodiscard]] WEFT_HD Point root(Index exponent) const { return {V(roots_[exponent].re), V(roots_[exponent].im)}; }
@@ -56,7 +57,9 @@ class LaneChain {
     } else {
       // An inverse transform is a forward one between two conjugations.
       const V sign((sweep_.transform == Transform::inverse) != (sweep_.conjugate_loads_from == 0) ? -1.0 : 1.0);
-      load<2>(origin, lines, [&](Index i, const V& part) { (i % 2 == 0 ? points[i / 2].re : points[i / 2].im) = i % 2 == 0 ? part : part * sign; });
+      load<2>(origin, lines, [&](Index i, const V& part) {
+        (i % 2 == 0 ? points[i / 2].re : points[i / 2].im) = i % 2 == 0 ? part : part * sign;
+      });
     }
     for (bool filters = sweep_.transform == Transform::convolve;; filters = false, points += length_) {
       transform(points);
@@ -64,7 +67,8 @@ class LaneChain {
       multiply(origin, lines, points, points + length_);
     }
     for (Index lane = 0; sweep_.check_finite && lane < lines; ++lane) {
-      if (!ops::is_finite(Complex<Real>{points->re.values[lane], points->im.values[lane]})) std::atomic_ref(*bindings_.not_finite) = 1;
+      if (!ops::is_finite(Complex<Real>{points->re.values[lane], points->im.values[lane]}))
+        std::atomic_ref(*bindings_.not_finite) = 1;
     }
 
     const int* places = tables_.places.data();
@@ -72,9 +76,12 @@ class LaneChain {
     const V imaginary_scale = sweep_.transform == Transform::forward ? scale : -scale;
     if (sweep_.unfold) {
       for (Index i = 0; i < length_; ++i) points[places[i]] = ops::unfold(conj(points[places[i]]), root(i));
-      store<1>(origin, lines, [&](Index i) { return (i < length_ ? points[places[i]].re : points[places[i - length_]].im) * scale; });
+      store<1>(origin, lines,
+               [&](Index i) { return (i < length_ ? points[places[i]].re : points[places[i - length_]].im) * scale; });
     } else {
-      store<2>(origin, lines, [&](Index i) { return i % 2 == 0 ? points[places[i / 2]].re * scale : points[places[i / 2]].im * imaginary_scale; });
+      store<2>(origin, lines, [&](Index i) {
+        return i % 2 == 0 ? points[places[i / 2]].re * scale : points[places[i / 2]].im * imaginary_scale;
+      });
     }
   }
 
@@ -82,14 +89,16 @@ class LaneChain {
   WEFT_HD void load(const LineOrigin& origin, Index lines, Take take) const {
     const LineOrigin& step = sweep_.batch[0].step;
     const Real* first = reinterpret_cast<const Real*>(bindings_.address(sweep_.in)) + origin.in * Parts;
-    read_lanes<V, Parts>({first, step.in, origin.read, step.read, lines}, LoadMap(sweep_.load), 2 * length_ / Parts, take);
+    read_lanes<V, Parts>({first, step.in, origin.read, step.read, lines}, LoadMap(sweep_.load), 2 * length_ / Parts,
+                         take);
   }
 
   template <int Parts, class Give>
   WEFT_HD void store(const LineOrigin& origin, Index lines, Give give) const {
     const LineOrigin& step = sweep_.batch[0].step;
     Real* first = reinterpret_cast<Real*>(bindings_.address(sweep_.out)) + origin.out * Parts;
-    write_lanes<V, Parts>({first, step.out, origin.write, step.write, lines}, StoreMap(sweep_.store), 2 * length_ / Parts, give);
+    write_lanes<V, Parts>({first, step.out, origin.write, step.write, lines}, StoreMap(sweep_.store),
+                          2 * length_ / Parts, give);
   }
 
   WEFT_HD void multiply(const LineOrigin& origin, Index lines, const Point* spectrum, Point* product) const {
@@ -98,14 +107,16 @@ class LaneChain {
     const Index step = sweep_.batch[0].step.filter;
     const int* places = tables_.places.data();
     if (step == 0) {
-      for (Index k = 0; k < length_; ++k) product[k] = conj(spectrum[places[k]] * Point{V(filter[k * stride].re), V(filter[k * stride].im)});
+      for (Index k = 0; k < length_; ++k)
+        product[k] = conj(spectrum[places[k]] * Point{V(filter[k * stride].re), V(filter[k * stride].im)});
       return;
     }
     V re(0.0);
-    read_lanes<V, 2>({&filter->re, step, 0, 0, lines}, {stride, length_, 0, length_, length_}, length_, [&](Index i, const V& part) {
-      if (i % 2 == 0) re = part;
-      if (i % 2 != 0) product[i / 2] = conj(spectrum[places[i / 2]] * Point{re, part});
-    });
+    read_lanes<V, 2>({&filter->re, step, 0, 0, lines}, {stride, length_, 0, length_, length_}, length_,
+                     [&](Index i, const V& part) {
+                       if (i % 2 == 0) re = part;
+                       if (i % 2 != 0) product[i / 2] = conj(spectrum[places[i / 2]] * Point{re, part});
+                     });
   }
 
   /// One stage of decimation in frequency, on each run of `span` among `count` points.

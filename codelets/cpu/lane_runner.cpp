@@ -15,7 +15,8 @@ std::vector<std::byte> roots_in(Index modulus) {
   const std::vector<Complex<double>> table = ops::Roots::make_table(modulus);
   const ops::Roots powers(table.data(), modulus);
   std::vector<std::byte> bytes(modulus * sizeof(Complex<Real>));
-  for (Index exponent = 0; exponent < modulus; ++exponent) reinterpret_cast<Complex<Real>*>(bytes.data())[exponent] = powers.power<Real>(exponent);
+  for (Index exponent = 0; exponent < modulus; ++exponent)
+    reinterpret_cast<Complex<Real>*>(bytes.data())[exponent] = powers.power<Real>(exponent);
   return bytes;
 }
 

@@ -1,5 +1,5 @@
-// The CPU's fused kernel: it transforms as many lines at once as a vector register has lanes, so that no butterfly needs
-// a shuffle and columns need no transposition.
+// The CPU's fused kernel: it transforms as many lines at once as a vector register has lanes, so that no butterfly
+// needs a shuffle and columns need no transposition.
 #pragma once
 
 #include <memory>
@@ -14,7 +14,7 @@ struct LaneTables {
   LaneTables(Index length, Precision precision);
 
   std::vector<int> radices;
-  std::vector<int> places;   ///< where an in-place transform leaves each frequency
+  std::vector<int> places;       ///< where an in-place transform leaves each frequency
   std::vector<std::byte> roots;  ///< every power of the root of four times the length, in the precision
 };
 

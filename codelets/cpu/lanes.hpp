@@ -1,7 +1,12 @@
 // A vector register that holds the same sample of several lines, and moves between that and the arrays.
 #pragma once
 
+#include <atomic>
 #include <cstring>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 #include "ops/butterflies.hpp"
 #include "ops/line.hpp"
@@ -26,6 +31,18 @@ struct Lanes {
   }
   WEFT_HD void store(Real* to) const { std::memcpy(to, &values, Bytes); }
 
+  /// To an aligned address, without first reading what is there. `fence` must follow.
+  WEFT_HD void store_past_cache(Real* to) const {
+#if defined(__AVX512F__)
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(to), reinterpret_cast<__m512i>(values));
+#elif defined(__AVX2__)
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(to), reinterpret_cast<__m256i>(values));
+#else
+    store(to);
+#endif
+  }
+  WEFT_HD static void fence() { std::atomic_thread_fence(std::memory_order_seq_cst); }
+
   WEFT_HD friend Lanes operator+(const Lanes& a, const Lanes& b) { return Lanes(a.values + b.values); }
   WEFT_HD friend Lanes operator-(const Lanes& a, const Lanes& b) { return Lanes(a.values - b.values); }
   WEFT_HD friend Lanes operator*(const Lanes& a, const Lanes& b) { return Lanes(a.values * b.values); }
@@ -41,7 +58,8 @@ struct Lanes {
   template <bool Zip, int... Lane>
   WEFT_HD static ops::Complex<Lanes> shuffle(const Lanes& a, const Lanes& b, std::integer_sequence<int, Lane...>) {
     return {Lanes(__builtin_shufflevector(a.values, b.values, (Zip ? Lane / 2 + Lane % 2 * kCount : 2 * Lane)...)),
-            Lanes(__builtin_shufflevector(a.values, b.values, (Zip ? (kCount + Lane) / 2 + Lane % 2 * kCount : 2 * Lane + 1)...))};
+            Lanes(__builtin_shufflevector(a.values, b.values,
+                                          (Zip ? (kCount + Lane) / 2 + Lane % 2 * kCount : 2 * Lane + 1)...))};
   }
 };
 
@@ -59,16 +77,17 @@ WEFT_HD void transpose(std::array<V, V::kCount>& square) {
   }
 }
 
-/// How far ahead columns are prefetched. Rows a power of two apart share a few cache sets, which more would overflow.
-inline constexpr Index kRowsAhead = 8;
+/// How far ahead columns are prefetched, into the second-level cache. Rows a power of two apart share a few cache sets,
+/// which more would overflow.
+inline constexpr Index kRowsAhead = 16;
 
 /// One side of a bundle of lines, counted in reals: `Parts` is 2 for complex samples. Either the samples of a line or
 /// the lines are contiguous.
 template <class V, int Parts, class Real>
 struct LaneSide {
-  Real* first;        ///< of the first line
-  Index line_step;    ///< elements
-  Index position;     ///< along the axis, of the first line's sample 0
+  Real* first;      ///< of the first line
+  Index line_step;  ///< elements
+  Index position;   ///< along the axis, of the first line's sample 0
   Index position_step;
   Index lines;
 
@@ -76,16 +95,19 @@ struct LaneSide {
 };
 
 template <int Parts, class Real, std::size_t Size>
-[[gnu::noinline, gnu::flatten]] static void read_edge(const Real* line, const LoadMap& map, Index position, Index count, std::array<Real, Size>& into) {
+[[gnu::noinline, gnu::flatten]] static void read_edge(const Real* line, const LoadMap& map, Index position, Index count,
+                                                      std::array<Real, Size>& into) {
   into = {};
   for (Index i = 0; i < count; ++i) {
-    if (const Index source = ops::source_index(map, position + i); source >= 0) std::copy_n(line + source * Parts, Parts, &into[i * Parts]);
+    if (const Index source = ops::source_index(map, position + i); source >= 0)
+      std::copy_n(line + source * Parts, Parts, &into[i * Parts]);
   }
 }
 
 /// Calls `take(index, lanes)` for each real of the frame, in order. Lanes past the last line hold something finite.
 template <class V, int Parts, class Take>
-WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side, const LoadMap& map, Index samples, Take take) {
+WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side, const LoadMap& map, Index samples,
+                        Take take) {
   using Real = typename V::Scalar;
   constexpr int kLanes = V::kCount;
   if (map.stride != 1) {
@@ -98,7 +120,8 @@ WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side
         if (source >= 0) std::copy_n(row, side.lines * Parts, spare.data());
         row = spare.data();
       } else {
-        for (int part = 0; part < Parts; ++part) __builtin_prefetch(row + kRowsAhead * map.stride * Parts + part * kLanes);
+        for (int part = 0; part < Parts; ++part)
+          __builtin_prefetch(row + kRowsAhead * map.stride * Parts + part * kLanes, 0, 2);
       }
       if constexpr (Parts == 1) {
         take(i, V::load(row));
@@ -113,8 +136,20 @@ WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side
   const Index last = std::min(map.first + map.held, map.end);
   for (Index start = 0; start < samples; start += kLanes / Parts) {
     std::array<V, kLanes> square;
+    const Index lowest = side.position + start;
+    const bool inside = side.lines == kLanes && lowest >= map.first &&
+                        lowest + (kLanes - 1) * side.position_step + kLanes / Parts <= last;
+    if (inside) {
+      const Real* row = side.first + (lowest - map.first) * Parts;
+      WEFT_UNROLL
+      for (int lane = 0; lane < kLanes; ++lane, row += (side.line_step + side.position_step) * Parts) {
+        __builtin_prefetch(row + 8 * kLanes, 0, 2);
+        square[lane] = V::load(row);
+      }
+    }
     WEFT_UNROLL
     for (int lane = 0; lane < kLanes; ++lane) {
+      if (inside) break;
       const Index line = std::min<Index>(lane, side.lines - 1);
       const Index position = side.position + line * side.position_step + start;
       const Real* row = side.line(line) + (position - map.first) * Parts;
@@ -123,7 +158,6 @@ WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side
         read_edge<Parts>(side.line(line), map, position, std::min<Index>(samples - start, kLanes / Parts), spare);
         row = spare.data();
       }
-      __builtin_prefetch(side.line(line) + (position - map.first) * Parts + 4 * kLanes);
       square[lane] = V::load(row);
     }
     transpose(square);
@@ -136,16 +170,30 @@ WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side
 
 /// Stores `give(index)` for each real of the frame that the map keeps.
 template <class V, int Parts, class Give>
-WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, const StoreMap& map, Index samples, Give give) {
+WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, const StoreMap& map, Index samples,
+                         Give give) {
   using Real = typename V::Scalar;
   constexpr int kLanes = V::kCount;
   const Index end = std::min(samples, map.end - side.position);
+  // Columns that span more than the cache have left it by now.
+  const Index pitch = map.stride * Parts * static_cast<Index>(sizeof(Real));
+  if (Parts == 2 && map.stride != 1 && side.lines == kLanes && pitch * samples > (8 << 20) &&
+      (reinterpret_cast<std::uintptr_t>(side.first) | pitch) % 64 == 0) {
+    for (Index i = map.skip; i < end; ++i) {
+      Real* row = side.first + (side.position + i) * map.stride * Parts;
+      const ops::Complex<V> pairs = V::zip(give(2 * i), give(2 * i + 1));
+      pairs.re.store_past_cache(row);
+      pairs.im.store_past_cache(row + kLanes);
+    }
+    return V::fence();
+  }
   if (map.stride != 1) {
     for (Index i = map.skip; i < end; ++i) {
       Real* row = side.first + (side.position + i) * map.stride * Parts;
       std::array<Real, Parts * kLanes> spare;
       Real* target = side.lines < kLanes ? spare.data() : row;
-      for (int part = 0; part < Parts; ++part) __builtin_prefetch(row + kRowsAhead * map.stride * Parts + part * kLanes, 1);
+      for (int part = 0; part < Parts; ++part)
+        __builtin_prefetch(row + kRowsAhead / 2 * map.stride * Parts + part * kLanes, 1);
       if constexpr (Parts == 1) {
         give(i).store(target);
       } else {
@@ -160,7 +208,8 @@ WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, con
   for (Index start = map.skip; start < end; start += kLanes / Parts) {
     std::array<V, kLanes> square;
     WEFT_UNROLL
-    for (int index = 0; index < kLanes; ++index) square[index] = give(std::min(start * Parts + index, samples * Parts - 1));
+    for (int index = 0; index < kLanes; ++index)
+      square[index] = give(std::min(start * Parts + index, samples * Parts - 1));
     transpose(square);
     WEFT_UNROLL
     for (int lane = 0; lane < kLanes; ++lane) {
@@ -168,7 +217,7 @@ WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, con
       const Index position = side.position + lane * side.position_step + start;
       const Index count = std::min(samples - start, map.end - position) * Parts;
       Real* row = side.line(lane) + position * Parts;
-      __builtin_prefetch(row + 4 * kLanes, 1);
+      __builtin_prefetch(row + 8 * kLanes, 0, 2);
       if (count >= kLanes) [[likely]] {
         square[lane].store(row);
       } else if (count > 0) {

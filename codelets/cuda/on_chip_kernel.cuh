@@ -38,16 +38,17 @@ __device__ __forceinline__ LinePlace place_line(const OnChipArguments& arguments
   const Index samples = sweep.fold ? 2 * length : length;
   const ops::Run direct = ops::direct_loads(sweep.load, origin, samples);
   const ops::Run kept = ops::kept_stores(sweep.store, origin, sweep.unfold ? 2 * length : length);
-  const bool indirect = arguments.converts || (sweep.load.boundary != Boundary::zero && direct.end - direct.begin < samples);
+  const bool indirect =
+      arguments.converts || (sweep.load.boundary != Boundary::zero && direct.end - direct.begin < samples);
   LinePlace place{origin.in + (origin.read - sweep.load.first) * sweep.load.stride,
-           origin.out + origin.write * sweep.store.stride,
-           origin.filter,
-           indirect ? origin.read : kNever,
-           origin.in,
-           static_cast<int>(direct.begin),
-           arguments.converts ? 0U : static_cast<unsigned>(direct.end - direct.begin),
-           static_cast<unsigned>(kept.begin),
-           static_cast<unsigned>(kept.end - kept.begin)};
+                  origin.out + origin.write * sweep.store.stride,
+                  origin.filter,
+                  indirect ? origin.read : kNever,
+                  origin.in,
+                  static_cast<int>(direct.begin),
+                  arguments.converts ? 0U : static_cast<unsigned>(direct.end - direct.begin),
+                  static_cast<unsigned>(kept.begin),
+                  static_cast<unsigned>(kept.end - kept.begin)};
   if (const Twiddle& twiddle = sweep.twiddle; twiddle.exponent != Twiddle::Exponent::none) {
     const Index factor = twiddle.conjugate ? -origin.column : origin.column;
     place.exponent = ops::modulo(factor * (origin.write * twiddle.scale + twiddle.shift), twiddle.modulus);
@@ -141,7 +142,8 @@ __device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArg
     return;
   }
   for_each_in_run<Points, kThreads>(static_cast<const Complex<Real>*>(arguments.in) + first, stride, into_run,
-                                    place.direct_count, [&](int m, const Complex<Real>& sample) { v[m] = load_widely(sample); });
+                                    place.direct_count,
+                                    [&](int m, const Complex<Real>& sample) { v[m] = load_widely(sample); });
   // An inverse transform is a forward one between two conjugations.
   if ((sweep.transform == Transform::inverse) != (sweep.conjugate_loads_from == 0)) {
 #pragma unroll

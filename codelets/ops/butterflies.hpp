@@ -109,7 +109,7 @@ WEFT_HD void butterfly(Complex<Real> (&v)[Size]) {
     unrolled<kB>([&](auto column_index) {
       constexpr int kColumn = decltype(column_index)::value;
       Point column[kA];
-WEFT_UNROLL
+      WEFT_UNROLL
       for (int a = 0; a < kA; ++a) column[a] = v[(kB * a + (kCoprime ? kA : 1) * kColumn) % Size];
       butterfly(column);
       unrolled<kA>([&](auto row_index) {
@@ -117,9 +117,9 @@ WEFT_UNROLL
         rows[kRow][kColumn] = rotate < kCoprime ? 0 : kRow * kColumn, Size > (column[kRow]);
       });
     });
-WEFT_UNROLL
+    WEFT_UNROLL
     for (int a = 0; a < kA; ++a) butterfly(rows[a]);
-WEFT_UNROLL
+    WEFT_UNROLL
     for (int k = 0; k < Size; ++k) v[k] = rows[k % kA][kCoprime ? k % kB : k / kA];
   }
 }

@@ -30,7 +30,8 @@ bool suits_lanes(const Sweep& sweep, int vector_bytes) {
                           (sweep.filter_stride == 1 || step.filter == 0 || step.filter == 1);
   const Index lanes = vector_bytes / width_of(real_type(sweep.precision));
   return lanes > 0 && 2 * lines >= lanes && rough == 1 && sweep.length >= 8 && sweep.length <= 16384 && contiguous &&
-         is_fusable(sweep) && sweep.in.type == frame_type_in(sweep) && sweep.twiddle.exponent == Twiddle::Exponent::none;
+         is_fusable(sweep) && sweep.in.type == frame_type_in(sweep) &&
+         sweep.twiddle.exponent == Twiddle::Exponent::none;
 }
 
 }  // namespace weft

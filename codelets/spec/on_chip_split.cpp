@@ -166,7 +166,8 @@ bool append(const Sweep& unmerged, Index shared_limit, Index work_offset, OnChip
     sequence.parts.push_back({sweep, *launch});
     return true;
   }
-  const Index n1 = is_fusable(sweep) && shared_limit > 0 && sweep.length > kLongestWideColumn ? first_factor(sweep.length) : 0;
+  const Index n1 =
+      is_fusable(sweep) && shared_limit > 0 && sweep.length > kLongestWideColumn ? first_factor(sweep.length) : 0;
   if (n1 == 0 || sweep.batch_rank == Sweep::kMaxBatchRank) return false;
   const Index work_end =
       work_offset + round_up(bytes_of({line_count(sweep), sweep.length}, complex_type(sweep.precision)), 256);

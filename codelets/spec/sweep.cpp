@@ -47,7 +47,8 @@ bool is_plain(const Sweep& sweep) {
 
 bool is_fusable(const Sweep& sweep) {
   return sweep.transform != Transform::none && !is_real(sweep.transform) && sweep.out.type == frame_type_out(sweep) &&
-         sweep.conjugate_stores_from == kNever && (sweep.conjugate_loads_from == kNever || sweep.conjugate_loads_from == 0);
+         sweep.conjugate_stores_from == kNever &&
+         (sweep.conjugate_loads_from == kNever || sweep.conjugate_loads_from == 0);
 }
 
 bool loads_columns(const Sweep& sweep) {

@@ -131,18 +131,22 @@ double fftw_instructions(const Sweep& sweep, const Load& load, const Device& dev
   const Index odd = sweep.length / (sweep.length & -sweep.length);
   const double factors = odd == 1 ? 1 : odd <= 5 ? 1.15 : is_smooth(sweep.length) ? 1.5 : 4;
   const double spill = line_bytes > static_cast<double>(device.cache) ? 4 : 1 + 0.2 * std::log2(1 + line_bytes / 16384);
-  return load.transforms * 3.4 * std::log2(length + 1) * factors * spill + (columns ? 24 + 150 / length : 12 + 1200 / length) +
-         (sweep.fold || sweep.unfold ? 8 : 0) + (load.filter_bytes > 0 ? 8 : 0) +
-         (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 60);
+  return load.transforms * 3.4 * std::log2(length + 1) * factors * spill +
+         (columns ? 24 + 150 / length : 12 + 1200 / length) + (sweep.fold || sweep.unfold ? 8 : 0) +
+         (load.filter_bytes > 0 ? 8 : 0) + (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 60);
 }
 
 double lane_instructions(const Sweep& sweep, const Load& load, const Device& device) {
   const Index lanes = device.vector_bytes / width_of(real_type(sweep.precision));
-  const double idle = static_cast<double>(round_up(sweep.batch[0].extent, lanes)) / static_cast<double>(sweep.batch[0].extent);
-  const double spill = 1 + 0.25 * std::log2(1 + static_cast<double>(lane_work_bytes(sweep, device.vector_bytes)) / 65536);
+  const double idle =
+      static_cast<double>(round_up(sweep.batch[0].extent, lanes)) / static_cast<double>(sweep.batch[0].extent);
+  const double spill =
+      1 + 0.25 * std::log2(1 + static_cast<double>(lane_work_bytes(sweep, device.vector_bytes)) / 65536);
   const double moving = (sweep.load.stride == 1 ? 5 : 3) + (sweep.store.stride == 1 ? 5 : 3) + (sweep.fold ? 2 : 0) +
-                        (sweep.unfold ? 2 : 0) + (load.filter_bytes > 0 ? 3 : 0) + 100 / static_cast<double>(sweep.length);
-  return (load.transforms * 1.1 * std::log2(sweep.length) * spill + moving) * idle * std::sqrt(64.0 / device.vector_bytes);
+                        (sweep.unfold ? 2 : 0) + (load.filter_bytes > 0 ? 3 : 0) +
+                        100 / static_cast<double>(sweep.length);
+  return (load.transforms * 1.1 * std::log2(sweep.length) * spill + moving) * idle *
+         std::sqrt(64.0 / device.vector_bytes);
 }
 
 TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) {
@@ -159,8 +163,11 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
     const bool columns = loads_columns(*sweep) || stores_columns(*sweep);
     const Sweep merged = merge_batch(*sweep);
     const bool fused = suits_lanes(merged, device.vector_bytes);
-    const Index work_bytes = fused ? lane_work_bytes(merged, device.vector_bytes) : 2 * bundle_layout(merged).buffer_bytes;
-    total.seconds += load.points * (fused ? lane_instructions(merged, load, device) : fftw_instructions(merged, load, device)) / load.rate;
+    const Index work_bytes =
+        fused ? lane_work_bytes(merged, device.vector_bytes) : 2 * bundle_layout(merged).buffer_bytes;
+    total.seconds += load.points *
+                     (fused ? lane_instructions(merged, load, device) : fftw_instructions(merged, load, device)) /
+                     load.rate;
 
     // The task's input and output cross the memory bus once. Between its sweeps they do so again unless they are
     // cached.
@@ -168,7 +175,7 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
     const double missed = efficiency(footprint, static_cast<double>(device.cache));
     const double piece = load.point_bytes * static_cast<double>(columns ? sweep->batch[0].extent : sweep->length);
     const double moved = (streamed == 0 ? load.array_bytes : missed * load.array_bytes) + missed * load.filter_bytes;
-    streamed += moved / efficiency(std::min(piece, columns ? 256.0 : 1e9), 128);
+    streamed += moved * (columns ? 1.5 : 1) / efficiency(piece, 256);
     total.work_bytes = std::max(total.work_bytes, work_bytes);
   }
   total.seconds += streamed / bandwidth;

@@ -19,7 +19,8 @@ void interpret(const plan::Graph& graph, std::vector<Bytes>& buffers, Random& ra
   std::vector<std::byte*> addresses(buffers.size());
   std::transform(buffers.begin(), buffers.end(), addresses.begin(), [](Bytes& buffer) { return buffer.data(); });
   // Each width of the fused kernel that this processor has, and FFTW alone.
-  const auto backend = cpu::make_backend(std::min(32 * static_cast<int>(random.between(0, 2)), cpu::vector_bytes()), false);
+  const auto backend =
+      cpu::make_backend(std::min(32 * static_cast<int>(random.between(0, 2)), cpu::vector_bytes()), false);
   std::vector<bool> done(graph.ops.size());
   const auto run = [&](const auto& self, int index) -> void {
     const plan::Op& op = graph.ops[index];
@@ -29,7 +30,8 @@ void interpret(const plan::Graph& graph, std::vector<Bytes>& buffers, Random& ra
     Bytes scratch = poisoned(graph.needs[op.device].scratch);
     Bytes work(backend->work_bytes() + 64);
     int not_finite = 0;
-    routine({addresses, scratch.data(), work.data() + -reinterpret_cast<std::uintptr_t>(work.data()) % 64, &not_finite, nullptr});
+    routine({addresses, scratch.data(), work.data() + -reinterpret_cast<std::uintptr_t>(work.data()) % 64, &not_finite,
+             nullptr});
     if (not_finite != 0) FAIL("a task met a NaN");
     done[index] = true;
   };
