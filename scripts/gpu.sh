@@ -2,7 +2,7 @@
 # Runs the GPU tests and the benchmarks of docs/performance.md on a machine with a GPU. It needs only the programs of a
 # dev build, so they can be built elsewhere.
 #
-#   scripts/gpu.sh [PART...]    parts: tests split volume bench (the default), and sanitize sweep peers huge
+#   scripts/gpu.sh [PART...]    parts: tests split volume bench (the default), and plans sanitize sweep peers huge
 #
 # WEFT_BUILD names the folder that holds bin/ and lib/ (default: build). WEFT_RESULTS names the one for logs.
 set -uo pipefail
@@ -46,7 +46,7 @@ logged() {
 } > >(tee -a "$results/bench.log")
 
 part_tests() {
-  check gpu WEFT_TEST_DEVICES=gpu job_tests '~[lengths]~[fused]~[huge]'
+  check gpu WEFT_TEST_DEVICES=gpu job_tests '~[lengths]~[fused]~[huge]~[alone]'
   check gpu-process WEFT_TEST_DEVICES=gpu process_tests
   local shard
   for shard in {0..7}; do
@@ -80,6 +80,9 @@ part_bench() {
   logged weft bench fft 64 100x100 1000003 384x384x384 509x509x509 6144x6144 30x5000x77 --in-place --memory gpu --peers cufft
   logged weft bench fft 512x512x512 16384x16384 --in-place --memory pageable --peers cufft
   logged weft bench fft 1024x1024x1024 --in-place --memory pinned --gpu-memory 1G --peers none
+  logged weft bench fft 268435456 100000007 --memory pinned --gpu-memory 256M --peers none
+  logged weft bench rfft 268435456 --precision double --memory pinned --gpu-memory 256M --peers none
+  logged weft bench convolve "$c1" "$c2" "$c3" "$c4" "$c5" --memory gpu --peers none --no-fused-kernels
 }
 
 # StarPU measures the bus at its first start, which must not share it with a test.
@@ -89,6 +92,7 @@ for part in "$@"; do
   case $part in
     tests) part_tests ;;
     split) part_split ;;
+    plans) check plans WEFT_TEST_DEVICES=gpu job_tests '[alone]' && finish ;;
     sanitize) part_sanitize ;;
     volume) logged python3 scripts/check_volume.py ;;
     bench) part_bench ;;

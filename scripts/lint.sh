@@ -13,7 +13,7 @@ tidy() {
   local source=$1 object=$2 stamp=$2.tidy
   [[ $stamp -nt $object && $stamp -nt .clang-tidy ]] && return
   local report
-  report=$(clang-tidy -p build --quiet --extra-arg=-Wno-unknown-warning-option "$source" 2>&1) || {
+  report=$(.deps/venv/bin/clang-tidy -p build --quiet --extra-arg=-Wno-unknown-warning-option "$source" 2>&1) || {
     echo "$report"
     return 1
   }
@@ -21,12 +21,12 @@ tidy() {
 }
 export -f tidy
 
-sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format --dry-run --Werror
+sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs .deps/venv/bin/clang-format --dry-run --Werror
 sources '*.sh' run | xargs shellcheck
 .deps/venv/bin/ruff check --quiet scripts tests
 .deps/venv/bin/ruff format --quiet --check scripts tests
 .deps/venv/bin/mypy --no-error-summary scripts
 
-# The distributions' clang-tidy cannot parse CUDA 13, so .cu files hold only kernels and nvcc's warnings guard them.
+# clang-tidy cannot parse CUDA 13, so .cu files hold only kernels and nvcc's warnings guard them.
 sed -nE 's|^ *"command": ".* -o ([^ ]+\.cpp\.o) -c ([^ ]+)",?$|\2 build/\1|p' build/compile_commands.json |
   xargs -n 2 -P "$(nproc)" bash -c 'tidy "$@"' tidy

@@ -122,7 +122,7 @@ install_packages build-essential ca-certificates cmake curl libcli11-dev libfftw
   nlohmann-json3-dev patch pkg-config
 [[ -n ${WEFT_STARPU_ROOT:-} ]] || build_starpu
 if [[ ${1:-} == --tests ]]; then
-  install_packages clang-format clang-tidy git python3-venv shellcheck
+  install_packages python3-venv shellcheck
   [[ -d $deps/catch2/include ]] || build_catch2
   install_python_tools
 fi

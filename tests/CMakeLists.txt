@@ -20,8 +20,8 @@ weft_test_program(job_tests LIBRARIES weft::weft
   SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/huge_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/rig.cpp
           jobs/transform_test.cpp)
 
-weft_test_program(process_tests LIBRARIES weft::weft weft_fftw PkgConfig::STARPU $<TARGET_NAME_IF_EXISTS:CUDA::cudart>
-  SOURCES jobs/process_test.cpp)
+weft_test_program(process_tests LIBRARIES weft::weft weft_topology weft_fftw PkgConfig::STARPU $<TARGET_NAME_IF_EXISTS:CUDA::cudart>
+  SOURCES jobs/placement_test.cpp jobs/process_test.cpp)
 
 if(WEFT_CUDA)
   add_library(split_gpu MODULE split_gpu/split_gpu.cpp)

@@ -103,8 +103,7 @@ class Comparison {
 
     std::optional<Plan> plan;
     const double planning = seconds_of([&] { plan = job.plan(runtime_, in, kernel, out); });
-    report(
-        "weft", planning, [&] { plan->run(); }, plan->predicted_seconds());
+    report("weft", planning, [&] { plan->run(); }, plan->predicted_seconds());
     plan.reset();
 
     for (const std::string peer : {"cufft", "fftw"}) {

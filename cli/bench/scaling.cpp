@@ -55,8 +55,7 @@ Point measure(const Settings& settings, const RuntimeOptions& options, const Cas
   const Plan plan = job.plan(runtime, in, kernel, out);
   Point point{{plan.predicted_seconds(), NAN}, 0, 0};
   if (!options.model)
-    point.timing = time_checked(
-        settings, runtime, job, Reference(job), in, out, [&] { plan.run(); }, job.in_place);
+    point.timing = time_checked(settings, runtime, job, Reference(job), in, out, [&] { plan.run(); }, job.in_place);
   for (const LinkStats& link : plan.stats().links) {
     point.busiest_link = std::max(point.busiest_link, static_cast<double>(link.bytes));
     point.exchanged += static_cast<double>(link.bytes);

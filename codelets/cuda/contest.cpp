@@ -6,7 +6,7 @@
 namespace weft::cuda {
 namespace {
 
-Index reach_of(const Sweep& sweep, Index samples, Index stride, Index LineOrigin::*side) {
+Index reach_of(const Sweep& sweep, Index samples, Index stride, Index LineOrigin::* side) {
   Index last = (samples - 1) * stride;
   for (int axis = 0; axis < sweep.batch_rank; ++axis)
     last += (sweep.batch[axis].extent - 1) * (sweep.batch[axis].step.*side);

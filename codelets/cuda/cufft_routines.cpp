@@ -9,7 +9,7 @@ Transform plan_kind(Transform transform) {
   return transform == Transform::inverse || transform == Transform::convolve ? Transform::forward : transform;
 }
 
-CufftSide side_of(const DirectCall& call, Index IoAxis::*stride, Index fastest_samples) {
+CufftSide side_of(const DirectCall& call, Index IoAxis::* stride, Index fastest_samples) {
   CufftSide side{{call.axes.size() == 1 ? fastest_samples : call.axes[0].extent}, call.axes.back().*stride, 0};
   for (std::size_t axis = 1; axis < call.axes.size(); ++axis) {
     side.embed.push_back(call.axes[axis - 1].*stride / call.axes[axis].*stride);

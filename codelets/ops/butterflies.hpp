@@ -114,7 +114,7 @@ WEFT_HD void butterfly(Complex<Real> (&v)[Size]) {
       butterfly(column);
       unrolled<kA>([&](auto row_index) {
         constexpr int kRow = decltype(row_index)::value;
-        rows[kRow][kColumn] = rotate < kCoprime ? 0 : kRow * kColumn, Size > (column[kRow]);
+        rows[kRow][kColumn] = rotate<kCoprime ? 0 : kRow * kColumn, Size>(column[kRow]);
       });
     });
     WEFT_UNROLL

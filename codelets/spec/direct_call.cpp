@@ -41,7 +41,7 @@ bool nests(const Sweep& sweep, const std::vector<IoAxis>& axes) {
 /// Moves the axes of the other sweeps out of the batch of `call.sweep`.
 bool take_axes(std::span<const Step> others, DirectCall& call) {
   Sweep& sweep = call.sweep;
-  const Index LineOrigin::*shared_side =
+  const Index LineOrigin::* shared_side =
       sweep.transform == Transform::real_inverse ? &LineOrigin::in : &LineOrigin::out;
   call.axes = {{sweep.length, sweep.load.stride, sweep.store.stride}};
   for (const Step& step : others) {

@@ -45,7 +45,7 @@ std::optional<OnChipLaunch> on_chip_launch(const Sweep& sweep, Index shared_limi
     // Whole cache lines if two blocks then share a multiprocessor, so that one loads while the other computes.
     // Whole 32-byte sectors matter more than that.
     lines = std::max(lines, banks);
-    while (lines > banks / 4 && (std::getenv("K_WIDE") ? 1 : 2) * lines * threads > limit) lines /= 2;  // KNOB
+    while (lines > banks / 4 && 2 * lines * threads > limit) lines /= 2;
   }
   for (; lines >= 1; lines /= 2) {
     // The offset keeps the lines that one warp touches on different banks.

@@ -63,7 +63,7 @@ OutputFile::OutputFile(fs::path path, Index bytes) : path_(std::move(path)) {
   std::error_code error;
   target_ = fs::weakly_canonical(fs::absolute(path_), error);
   if (error) fail(error.message());
-  struct stat older {};
+  struct stat older{};
   replaces_ = stat(target_.c_str(), &older) == 0;
   if (replaces_ && !S_ISREG(older.st_mode))
     fail(S_ISDIR(older.st_mode) ? "it is a directory" : "it is not a regular file");

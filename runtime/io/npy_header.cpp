@@ -82,8 +82,7 @@ class HeaderParser {
       if (code == code_of(header.type)) return;
     }
     std::string shown(code.substr(0, 16));
-    std::replace_if(
-        shown.begin(), shown.end(), [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+    std::replace_if(shown.begin(), shown.end(), [](char letter) { return letter < ' ' || letter > '~'; }, '?');
     file_.fail("its type '" + shown +
                "' is not a bool, an integer, or a real or complex number of up to double precision");
   }

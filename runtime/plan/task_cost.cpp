@@ -50,7 +50,7 @@ double efficiency(double bytes, double half_speed) { return bytes / (bytes + hal
 /// Trips through GPU memory that cuFFT takes for one axis.
 double cufft_trips(Index length, bool strided) {
   const double trips = length <= (strided ? 2048 : 16384) ? 1 : length <= (1 << 21) ? 1.9 : 3.3;
-  return length < 128 || is_smooth(length) ? trips : 2.5 * trips;
+  return length < 128 || is_smooth(length) ? trips : (length < 1 << 15 ? 3 : 8) * trips;
 }
 
 Index cufft_work(Index length, double bytes) {
@@ -72,7 +72,7 @@ double on_chip_seconds(const Sweep& sweep, const OnChipLaunch& launch, const Dev
   const double per_point = 20 + load.transforms * per_transform + (sweep.fold ? 12 : 0) + (sweep.unfold ? 12 : 0) +
                            (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 30) +
                            (load.filter_bytes > 0 ? 10 : 0);
-  const double compute = load.points * per_point / (0.75 * load.rate);
+  const double compute = load.points * per_point / (0.9 * load.rate);
 
   // Loading overlaps computing only between different blocks of one multiprocessor.
   const int blocks = on_chip_thread_limit(points, sweep.precision) / (launch.lines * launch.threads_per_line);
@@ -108,7 +108,8 @@ TaskCost gpu_sweep_cost(const Sweep& sweep, const GpuMethod& method, const Devic
 }
 
 TaskCost gpu_cost(const TaskBody& body, const Device& device) {
-  TaskCost total;
+  // The host learns a little late that the task has ended.
+  TaskCost total{2 * kLaunchSeconds, 0};
   for (std::span<const Step> rest = body.steps; !rest.empty();) {
     const GpuMethod method = choose_gpu_method(rest, device.shared_memory);
     const auto* sweep = std::get_if<Sweep>(&rest.front());

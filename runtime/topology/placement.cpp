@@ -4,7 +4,7 @@ namespace weft::topology {
 
 Placement place_threads(const std::vector<Core>& cores, const std::vector<int>& gpu_numa_nodes, int cpu_workers) {
   // More than this many threads copying for one GPU gain nothing on its bus.
-  constexpr int kMostStagers = 16;
+  constexpr int kMostStagers = 14;
   const auto gpus = static_cast<int>(gpu_numa_nodes.size());
   std::vector<Core> free = cores;
   const auto take_near = [&](int numa_node) {

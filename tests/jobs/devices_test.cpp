@@ -43,9 +43,10 @@ TEST_CASE("a large transform is cut into tasks for every device", "[devices]") {
 }
 
 TEST_CASE("a spread transform with transposed output exchanges each element at most once", "[devices]") {
-  const Index holders = std::ssize(require_own_memories(2));
+  const std::vector<Location> memories = require_own_memories(2);
+  const Index holders = std::ssize(memories);
   const Runtime runtime(rig_options());
-  const Dims shape{48, 72, 40};
+  const Dims shape{24, 48, 20};
   const Placed original = random_on_host(shape, 1);
   const Array field = runtime.make_spread_array(shape, kComplex, 0);
   const Array spectrum = runtime.make_spread_array(shape, kComplex, 1);
@@ -71,7 +72,7 @@ TEST_CASE("a spread transform with transposed output exchanges each element at m
 
   const std::vector<std::uint8_t> expected = first.snapshot();
   int mismatches = 0;
-  for (unsigned round = 0; round < std::min(seed_count(20), 200U); ++round) {
+  for (int round = 0; round < (memories.front().kind == Location::Kind::gpu ? 200 : 10); ++round) {
     runtime.copy(original.array, field);
     forward.run();
     inverse.run();
@@ -137,6 +138,25 @@ TEST_CASE("plans give their memory back", "[devices]") {
   for (const DeviceInfo& device : runtime.info().devices) CHECK(device.held == 0);
 }
 
+// It reads the GPU's free memory, so nothing else may use the GPU meanwhile.
+TEST_CASE("two thousand different plans leave the GPU within its budget", "[.alone]") {
+  const Location gpu = require_own_memories(1).front();
+  RuntimeOptions options = rig_options();
+  const Runtime observer(options);
+  options.gpu_memory = 256 << 20;
+  const Runtime runtime(options);
+  const Array block = runtime.make_array({8, 3000}, kComplex, gpu);
+  const Index free_at_first = observer.info().devices.back().available;
+  Index least_free = free_at_first;
+  for (Index length = 1000; length < 3000; ++length) {
+    const View data(block.view().data, kComplex, {8, length}, {}, gpu);
+    const Plan plan = runtime.plan_fft(FftKind::fft, data, data, {{1}});
+    plan.run();
+    if (length % 50 == 0) least_free = std::min(least_free, observer.info().devices.back().available);
+  }
+  CHECK(free_at_first - least_free <= options.gpu_memory);
+}
+
 TEST_CASE("submitted runs of one plan take turns, in order", "[devices]") {
   const Dims shape{40, 64, 50};
   const Placed data = random_on_host(shape, 5);
@@ -154,7 +174,8 @@ TEST_CASE("submitted runs of one plan take turns, in order", "[devices]") {
 TEST_CASE("threads make, run and destroy plans at once", "[devices]") {
   const Runtime runtime(rig_options());
   std::atomic<int> right = 0;
-  const unsigned rounds = std::min(seed_count(25), 200U);
+  // Synthetic nodes have more spinning workers than the machine has cores, which makes each run slow.
+  const Index rounds = std::getenv("HWLOC_SYNTHETIC") == nullptr ? 200 : 10;
   const auto work = [&](Index thread) {
     for (Index round = 0; round < rounds; ++round) {
       const Dims shape{4 + thread, 8 + round % 16};

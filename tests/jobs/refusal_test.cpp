@@ -35,11 +35,8 @@ TEST_CASE("bad transforms are refused") {
   rejects([&] { return fft(complex, Array({4, 6}, DType::int32)); }, "not int32");
   rejects([&] { return fft(View(nullptr, DType::complex64, {4, 6}), complex); }, "no data");
   rejects([&] { return fft(Input({4, 6}, {{{0, 0}, with_shape({2, 6}, {})}}), complex); }, "gap");
-  rejects(
-      [&] {
-        return runtime.plan_fft(FftKind::rfft, complex, Array({4, 4}, DType::complex64));
-      },
-      "needs real input");
+  rejects([&] { return runtime.plan_fft(FftKind::rfft, complex, Array({4, 4}, DType::complex64)); },
+          "needs real input");
   rejects([&] { return fft_shape(FftKind::irfft, {1}); }, "state the length");
 }
 

@@ -129,9 +129,8 @@ cudaError_t cudaDeviceReset() { return cudaSuccess; }
 cudaError_t cudaMalloc(void** address, std::size_t bytes) {
   const cudaError_t status = REAL(cudaMalloc)(address, bytes);
   if (status != cudaSuccess) return status;
-  with_owners([&](Owners& owners) {
-    owners.allocations[reinterpret_cast<std::uintptr_t>(*address)] = {bytes, current};
-  });
+  with_owners(
+      [&](Owners& owners) { owners.allocations[reinterpret_cast<std::uintptr_t>(*address)] = {bytes, current}; });
   return status;
 }
 

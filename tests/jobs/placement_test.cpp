@@ -1,0 +1,39 @@
+// Which cores the threads get, on invented hosts.
+#include <catch2/catch_test_macros.hpp>
+#include <set>
+
+#include "topology/cores.hpp"
+
+namespace weft::test {
+
+using topology::Core;
+
+TEST_CASE("a GPU's threads have cores of their own on its NUMA node") {
+  std::vector<Core> cores(32);
+  for (unsigned core = 0; core < cores.size(); ++core) cores[core] = {core, core, core < 16 ? 0 : 1};
+  const std::vector<int> gpu_nodes{1, 0, 1, 0};
+  const topology::Placement placement = topology::place_threads(cores, gpu_nodes, 4);
+
+  std::multiset<unsigned> taken;
+  for (const Core& core : placement.workers) taken.insert(core.os);
+  for (std::size_t gpu = 0; gpu < gpu_nodes.size(); ++gpu) {
+    std::vector<Core> threads = placement.stagers[gpu];
+    CHECK(threads.size() == 6);
+    threads.push_back(placement.drivers[gpu]);
+    for (const Core& core : threads) {
+      CHECK(core.numa_node == gpu_nodes[gpu]);
+      taken.insert(core.os);
+    }
+  }
+  CHECK(taken.size() == cores.size());
+  CHECK(std::set(taken.begin(), taken.end()).size() == cores.size());
+}
+
+TEST_CASE("one core serves a GPU and a worker if it must") {
+  const topology::Placement placement = topology::place_threads({{5, 7, 0}}, {0, 0}, -1);
+  CHECK(placement.drivers.size() == 2);
+  CHECK(placement.workers.size() == 1);
+  CHECK(placement.stagers[0].empty());
+}
+
+}  // namespace weft::test
