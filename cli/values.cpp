@@ -47,7 +47,7 @@ Index parse_size(const std::string& text) {
     value = std::ldexp(value, 10 * static_cast<int>(power + 1));
     unit.erase(0, unit.ends_with("IB") ? 2 : 1);
   }
-  if ((!unit.empty() && unit != "B") || !(value >= 1 && value < 0x1p62))
+  if ((!unit.empty() && unit != "B") || std::isnan(value) || value < 1 || value >= 0x1p62)
     reject("'" + text + "' is not a size such as 512M or 8G");
   return static_cast<Index>(value);
 }

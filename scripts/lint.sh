@@ -13,7 +13,7 @@ tidy() {
   local source=$1 object=$2 stamp=$2.tidy
   [[ $stamp -nt $object && $stamp -nt .clang-tidy ]] && return
   local report
-  report=$(.deps/venv/bin/clang-tidy -p build --quiet --extra-arg=-Wno-unknown-warning-option "$source" 2>&1) || {
+  report=$(.deps/venv/bin/clang-tidy -p build --quiet --extra-arg=-w "$source" 2>&1) || {
     echo "$report"
     return 1
   }

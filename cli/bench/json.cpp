@@ -1,4 +1,5 @@
 // What weft bench reads and writes as JSON.
+#include <cmath>
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -19,7 +20,7 @@ MachineModel read_machine(const std::string& path) {
       }
       return value.get<double>();
     };
-    if (!text.at("gpus").is_number_integer() || text.at("gpus") < 1)
+    if (number("gpus", 64) < 1 || std::fmod(number("gpus", 64), 1) != 0)
       throw std::range_error("gpus must be a whole number from 1 on");
     return {static_cast<int>(number("gpus", 64)),    static_cast<Index>(number("memory_gib", 1e6) * 0x1p30),
             number("memory_gb_per_s", 1e6) * 1e9,    number("single_tflops", 1e6) * 1e12,

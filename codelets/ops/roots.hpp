@@ -33,6 +33,7 @@ struct Roots {
   static std::vector<Complex<double>> make_table(Index modulus) {
     const Index fine = Index{1} << Roots(nullptr, modulus).shift;
     std::vector<Complex<double>> entries;
+    entries.reserve(fine + modulus / fine + 1);
     for (Index exponent = 0; exponent < fine; ++exponent) entries.push_back(unit_root<double>(exponent, modulus));
     for (Index exponent = 0; exponent < modulus; exponent += fine) {
       entries.push_back(unit_root<double>(exponent, modulus));

@@ -13,11 +13,11 @@ namespace {
 int gpu_of(const ConstView& view) { return view.location.kind == Location::Kind::gpu ? view.location.number : -1; }
 
 template <class Void>
-Void* element_at(const BasicPiece<Void>& piece, const Dims& index) {
+Index bytes_to(const BasicPiece<Void>& piece, const Dims& index) {
   Index offset = 0;
   for (int axis = 0; axis < index.size(); ++axis)
     offset += (index[axis] - piece.start[axis]) * piece.view.strides[axis];
-  return static_cast<std::byte*>(const_cast<void*>(piece.view.data)) + offset * width_of(piece.view.type);
+  return offset * width_of(piece.view.type);
 }
 
 /// The position of the first element that is not finite, or `count`.
@@ -46,9 +46,10 @@ void copy_overlap(const Input& from, const Output& to, const exec::Context& cont
     for (const Piece& target : to.pieces) {
       const auto box = intersect({source.start, source.view.shape}, {target.start, target.view.shape});
       if (!box) continue;
-      const host::StagedCopy copy{copy_shape(box->extent, source.view.strides, target.view.strides, from.type()),
-                                  static_cast<const std::byte*>(element_at(source, box->start)), gpu_of(source.view),
-                                  static_cast<std::byte*>(element_at(target, box->start)), gpu_of(target.view)};
+      const host::StagedCopy copy{
+          copy_shape(box->extent, source.view.strides, target.view.strides, from.type()),
+          static_cast<const std::byte*>(source.view.data) + bytes_to(source, box->start), gpu_of(source.view),
+          static_cast<std::byte*>(target.view.data) + bytes_to(target, box->start), gpu_of(target.view)};
       if (copy.from_gpu < 0 && copy.to_gpu < 0) {
         cpu::copy(copy.shape, copy.from, copy.to);
         continue;

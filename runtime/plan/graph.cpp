@@ -122,6 +122,7 @@ class GraphBuilder {
   /// each fragment says the same in far fewer edges.
   void join_writes_by_fragment(const Field& field) {
     std::vector<Write> joined;
+    joined.reserve(field.fragments.size());
     for (const Fragment& fragment : field.fragments) joined.push_back({fragment.box, join(writers_of(fragment.box))});
     earlier_writes_ = std::move(joined);
   }

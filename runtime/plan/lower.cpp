@@ -89,7 +89,7 @@ class Lowering {
   /// Enough for the stages that follow to work in place, as far as they can.
   [[nodiscard]] Dims room_for(std::size_t index) const {
     Dims room = outcomes_[index].box.extent;
-    while (++index + 1 < outcomes_.size() && outcomes_[index].line_local) {
+    for (++index; index + 1 < outcomes_.size() && outcomes_[index].line_local; ++index) {
       const Dims& extent = outcomes_[index].box.extent;
       for (int axis = 0; axis < room.size(); ++axis) room[axis] = std::max(room[axis], extent[axis]);
     }
