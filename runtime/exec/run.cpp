@@ -59,9 +59,15 @@ void Run::submit() {
   for (const Op& op : ops) {
     const int from_gpu = machine_.devices[op.source].gpu;
     const int to_gpu = machine_.devices[op.device].gpu;
-    const bool staged = op.kind == Op::Kind::transfer && (from_gpu >= 0 || to_gpu >= 0) &&
-                        (!suits_dma(op.copy().shape) || (from_gpu < 0 && !dma_reaches(op.copy().from)) ||
-                         (to_gpu < 0 && !dma_reaches(op.copy().to)));
+    bool staged = false;
+    if (op.kind == Op::Kind::transfer && (from_gpu >= 0 || to_gpu >= 0)) {
+      const auto& [from, to, shape] = op.copy();
+      // The plan's own buffers have no address yet, but they are aligned.
+      staged =
+          !suits_dma(shape) || (from_gpu < 0 && !dma_reaches(from)) ||
+          (to_gpu < 0 && (!dma_reaches(to) ||
+                          tears_cache_lines(shape, reinterpret_cast<std::uintptr_t>(buffers_[to.buffer]) + to.offset)));
+    }
     stagers_.push_back(staged ? &shared_.context->engine().stager(from_gpu >= 0 ? from_gpu : to_gpu) : nullptr);
   }
   shared_.workspace->take_turn([this] { hand_to_starpu(); });

@@ -59,6 +59,7 @@ class CutSearch {
         device_(machine.devices[device]),
         region_(region),
         order_(placed.in.order()),
+        fastest_out_(placed.out.order().back()),
         in_(placed.in, pass_.input_box(region), machine, device, false),
         out_(placed.out, region, machine, device, true) {
     if (!pass_.filter_shape.empty()) filter_.emplace(placed.filter, pass_.filter_box(region), machine, device, false);
@@ -86,7 +87,9 @@ class CutSearch {
       Dims half = box;
       half[axis] = ceil_div(ceil_div(box[axis], granule), 2) * granule;
       // Rows that are cut still start on cache lines.
-      if (granule == 1 && axis == order_.back() && half[axis] > 32) half[axis] = round_up(half[axis], 16);
+      if (granule == 1 && (axis == order_.back() || axis == fastest_out_) && half[axis] > 16) {
+        half[axis] = round_up(half[axis], half[axis] > 32 ? 16 : 8);
+      }
       const Estimate candidate = estimate(half);
       if (!best || candidate.cut.seconds < 0.995 * best->cut.seconds) best = candidate;
     }
@@ -169,6 +172,7 @@ class CutSearch {
   const Device& device_;
   Box region_;
   Dims order_;
+  Index fastest_out_;
   Route in_;
   Route out_;
   std::optional<Route> filter_;

@@ -23,7 +23,7 @@ constexpr double kStagingThreadRate = 5e9;
 constexpr double kStagedShare = 0.72;
 
 /// Traffic through host memory slows traffic the other way by about this much, a second for a second.
-constexpr double kHostContention = 0.45;
+constexpr double kHostContention = 0.35;
 
 /// One core's speed, in the cost model's instructions a second, from a transform that stays in its cache.
 double measure_core_rate() {
