@@ -71,10 +71,10 @@ bool suits_dma(const CopyShape& shape) {
          (outer.extent.product() <= 4 || plane.row_bytes * plane.rows >= 1 << 17);
 }
 
-bool tears_cache_lines(const CopyShape& shape, std::uintptr_t to) {
+bool has_scattered_rows(const CopyShape& shape) {
   const Plane plane = as_planes(shape).first;
-  const bool whole_lines = (to | plane.row_bytes) % 64 == 0;
-  return !whole_lines && plane.rows > 64 && plane.row_bytes < (128 << 10) && plane.to_pitch % 4096 == 0;
+  return plane.row_bytes < (8 << 10) && plane.rows > 64 &&
+         plane.rows * std::max(plane.from_pitch, plane.to_pitch) > (256 << 20);
 }
 
 void for_each_plane(const CopyShape& shape, const std::function<void(const Plane&)>& visit) {

@@ -36,9 +36,8 @@ bool has_dense_rows(const CopyShape& shape);
 /// Whether DMA engines can do the copy in few enough calls.
 bool suits_dma(const CopyShape& shape);
 
-/// Whether the copy writes parts of cache lines at `to` in many rows that share a cache set. DMA to the host then takes
-/// microseconds for each row.
-bool tears_cache_lines(const CopyShape& shape, std::uintptr_t to);
+/// Whether the copy is many short rows, far apart. Between a GPU and the host, DMA has been seen to take 6 us for each.
+bool has_scattered_rows(const CopyShape& shape);
 
 /// What one pitched 2D copy can move. Offsets and pitches count bytes.
 struct Plane {

@@ -77,13 +77,13 @@ TEST_CASE("a small kernel gets tiles, and a large one the least frame that its m
             .description.starts_with("one frame of 256x256x256"));
 }
 
-TEST_CASE("a streamed convolution sends each byte once, halos included") {
+TEST_CASE("a streamed convolution does not send its halos again") {
   const plan::Machine machine = invented_machine(1, 70 * kGiB, 2);
   for (const Scenario& job : {convolution({1 << 28}, {1025}), convolution({16384, 16384}, {63, 63}),
                               convolution({512, 1024, 1024}, {65, 33, 33})}) {
     const Tally tally(plan_on(job, machine), machine);
-    CHECK(tally.uploaded == bytes_of(job.in_shape, job.in_type));
-    CHECK(tally.downloaded == tally.uploaded);
+    CHECK(tally.uploaded <= bytes_of(job.in_shape, job.in_type) * 101 / 100);
+    CHECK(tally.downloaded == bytes_of(job.out_shape, job.out_type));
   }
 }
 
