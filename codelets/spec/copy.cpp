@@ -71,10 +71,9 @@ bool suits_dma(const CopyShape& shape) {
          (outer.extent.product() <= 4 || plane.row_bytes * plane.rows >= 1 << 17);
 }
 
-bool has_scattered_rows(const CopyShape& shape) {
+bool writes_colliding_rows(const CopyShape& shape) {
   const Plane plane = as_planes(shape).first;
-  return plane.row_bytes < (8 << 10) && plane.rows > 64 &&
-         plane.rows * std::max(plane.from_pitch, plane.to_pitch) > (256 << 20);
+  return plane.row_bytes < (8 << 10) && plane.rows > 64 && plane.to_pitch % 4096 == 0;
 }
 
 void for_each_plane(const CopyShape& shape, const std::function<void(const Plane&)>& visit) {

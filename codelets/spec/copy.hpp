@@ -36,8 +36,9 @@ bool has_dense_rows(const CopyShape& shape);
 /// Whether DMA engines can do the copy in few enough calls.
 bool suits_dma(const CopyShape& shape);
 
-/// Whether the copy is many short rows, far apart. Between a GPU and the host, DMA has been seen to take 6 us for each.
-bool has_scattered_rows(const CopyShape& shape);
+/// Whether the copy writes many short rows a multiple of 4 KiB apart. DMA to the host takes up to 7 us for each of
+/// those, hundreds of times what it takes to read them.
+bool writes_colliding_rows(const CopyShape& shape);
 
 /// What one pitched 2D copy can move. Offsets and pitches count bytes.
 struct Plane {

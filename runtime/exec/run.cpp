@@ -62,9 +62,8 @@ void Run::submit() {
     bool staged = false;
     if (op.kind == Op::Kind::transfer && (from_gpu >= 0 || to_gpu >= 0)) {
       const auto& [from, to, shape] = op.copy();
-      const bool with_host = from_gpu < 0 || to_gpu < 0;
-      staged =
-          !suits_dma(shape) || (with_host && (has_scattered_rows(shape) || !dma_reaches(from_gpu < 0 ? from : to)));
+      staged = !suits_dma(shape) || (from_gpu < 0 && !dma_reaches(from)) ||
+               (to_gpu < 0 && (!dma_reaches(to) || writes_colliding_rows(shape)));
     }
     stagers_.push_back(staged ? &shared_.context->engine().stager(from_gpu >= 0 ? from_gpu : to_gpu) : nullptr);
   }
