@@ -20,10 +20,12 @@ weft_test_program(job_tests LIBRARIES weft::weft
   SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/huge_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/rig.cpp
           jobs/transform_test.cpp)
 
-weft_test_program(process_tests LIBRARIES weft::weft weft_topology weft_fftw PkgConfig::STARPU $<TARGET_NAME_IF_EXISTS:CUDA::cudart>
+weft_test_program(process_tests LIBRARIES weft::weft weft_topology weft_fftw PkgConfig::STARPU
   SOURCES jobs/placement_test.cpp jobs/process_test.cpp)
 
 if(WEFT_CUDA)
+  target_compile_definitions(process_tests PRIVATE WEFT_CUDA)
+  target_link_libraries(process_tests PRIVATE CUDA::cudart)
   add_library(split_gpu MODULE split_gpu/split_gpu.cpp)
   target_link_libraries(split_gpu PRIVATE CUDA::cudart CUDA::cufft ${CMAKE_DL_LIBS})
   target_include_directories(split_gpu PRIVATE $<TARGET_PROPERTY:weft_cuda,INTERFACE_INCLUDE_DIRECTORIES>)

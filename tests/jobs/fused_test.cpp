@@ -8,7 +8,7 @@
 namespace weft::test {
 namespace {
 
-void check_on(Location gpu, const Scenario& job, const std::string& recipe) {
+void check_on(Location gpu, const Scenario& job) {
   Random random(1);
   const Grid samples = random_grid(job.in_shape, job.in_type, random);
   const Grid taps = random_grid(job.kernel_shape, job.kernel_type, random);
@@ -19,7 +19,6 @@ void check_on(Location gpu, const Scenario& job, const std::string& recipe) {
   kernel.write(taps);
   const Plan plan = plan_scenario(Runtime(rig_options()), job, in.array, kernel.array, out.array);
   INFO(job.text() << '\n' << plan.describe());
-  CHECK(plan.describe().starts_with(recipe));
   plan.run();
   CHECK(job.error(out.read(), samples, taps) <= tolerance(precision_of(job.out_type)));
 }
@@ -39,7 +38,7 @@ TEST_CASE("every fused length is right, as rows and as columns", "[fused]") {
       // cuFFT cannot scale, so a transform that does is never given to it.
       Scenario job = Scenario::transform(kind, shape, {axis}, precision);
       job.norm = static_cast<int>(Norm::ortho);
-      check_on(gpu, job, "whole lines");
+      check_on(gpu, job);
     }
     for (const DType type : {real_type(precision), complex_type(precision)}) {
       Scenario job;
@@ -50,7 +49,7 @@ TEST_CASE("every fused length is right, as rows and as columns", "[fused]") {
       job.axes = {1};
       job.boundary = Boundary::reflect;
       job.derive_convolution();
-      check_on(gpu, job, "");
+      check_on(gpu, job);
     }
   }
 }

@@ -3,6 +3,10 @@
 #include <sched.h>
 #include <starpu.h>
 
+#ifdef WEFT_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 #include <catch2/catch_test_macros.hpp>
 #include <csignal>
 #include <ctime>
@@ -86,7 +90,7 @@ TEST_CASE("the program's signal handlers, environment and FFTW plans are left al
   fftw_destroy_plan(plan);
 }
 
-#ifdef STARPU_USE_CUDA
+#ifdef WEFT_CUDA
 TEST_CASE("the program's GPU memory and current device survive a first start") {
   if (gpu_count() == 0) SKIP("needs a GPU");
   const int device = gpu_count() - 1;
