@@ -14,7 +14,8 @@ find_library(FFTWF_THREADS fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 add_library(weft_fftw INTERFACE)
 target_link_libraries(weft_fftw INTERFACE ${FFTW_THREADS} ${FFTWF_THREADS} PkgConfig::FFTW)
 
-find_program(WEFT_NVCC nvcc)
+# On PATH alone, where the set-up looked when it built StarPU.
+find_program(WEFT_NVCC nvcc NO_CMAKE_SYSTEM_PATH)
 if(WEFT_NVCC OR CMAKE_CUDA_COMPILER)
   set(cuda_found ON)
 endif()
