@@ -1,6 +1,7 @@
 #include "spec/bundle.hpp"
 
 #include "spec/box.hpp"
+#include "spec/factors.hpp"
 
 namespace weft {
 
@@ -20,17 +21,13 @@ BundleLayout bundle_layout(const Sweep& sweep) {
 }
 
 bool suits_lanes(const Sweep& sweep, int vector_bytes) {
-  Index rough = sweep.length;
-  for (const Index prime : {2, 3, 5}) {
-    while (rough % prime == 0) rough /= prime;
-  }
   const auto& [lines, step] = sweep.batch[0];
   const bool contiguous = (sweep.load.stride == 1 || (step.in == 1 && step.read == 0)) &&
                           (sweep.store.stride == 1 || (step.out == 1 && step.write == 0)) &&
                           (sweep.filter_stride == 1 || step.filter == 0 || step.filter == 1);
   const Index lanes = vector_bytes / width_of(real_type(sweep.precision));
-  return lanes > 0 && 2 * lines >= lanes && rough == 1 && sweep.length >= 8 && sweep.length <= 16384 && contiguous &&
-         is_fusable(sweep) && sweep.in.type == frame_type_in(sweep) &&
+  return lanes > 0 && 2 * lines >= lanes && has_factors_up_to(sweep.length, 5) && sweep.length >= 8 &&
+         sweep.length <= 16384 && contiguous && is_fusable(sweep) && sweep.in.type == frame_type_in(sweep) &&
          sweep.twiddle.exponent == Twiddle::Exponent::none;
 }
 

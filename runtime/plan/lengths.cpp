@@ -5,6 +5,7 @@
 #include <set>
 
 #include "spec/box.hpp"
+#include "spec/factors.hpp"
 #include "spec/on_chip.hpp"
 
 namespace weft::plan {
@@ -28,12 +29,7 @@ std::set<Index> fast_lengths(const Device& device, Index most) {
 
 }  // namespace
 
-bool is_smooth(Index length) {
-  for (const Index prime : {2, 3, 5, 7}) {
-    while (length % prime == 0) length /= prime;
-  }
-  return length == 1;
-}
+bool is_smooth(Index length) { return has_factors_up_to(length, 7); }
 
 Index next_smooth(Index least) {
   Index best = kNever;
