@@ -1,4 +1,5 @@
-weft_layer(spec SOURCES box.cpp bundle.cpp copy.cpp direct_call.cpp gpu_method.cpp on_chip.cpp on_chip_split.cpp sweep.cpp types.cpp)
+weft_layer(spec SOURCES box.cpp bundle.cpp copy.cpp direct_call.cpp gpu_method.cpp on_chip.cpp
+  on_chip_pair.cpp on_chip_split.cpp on_chip_tile.cpp sweep.cpp types.cpp)
 target_include_directories(weft_spec PUBLIC spec/include)
 
 weft_layer(ops USES spec)
@@ -18,6 +19,7 @@ endforeach()
 if(WEFT_CUDA)
   weft_layer(cuda
     SOURCES backend.cpp contest.cpp cufft_plan.cpp cufft_routines.cpp device.cpp line_kernels.cu on_chip_routine.cpp
+      on_chip_tile.cu
     USES ops LIBRARIES CUDA::cudart CUDA::cufft)
   foreach(real float double)
     foreach(part RANGE 3)

@@ -7,7 +7,7 @@ weft_layer(topology SOURCES cores.cpp placement.cpp survey.cpp
 weft_layer(host SOURCES memory.cpp stager.cpp USES cpu cuda LIBRARIES Threads::Threads)
 weft_layer(io SOURCES file.cpp npy_header.cpp USES spec LIBRARIES Threads::Threads)
 weft_layer(exec
-  SOURCES context.cpp engine.cpp executable.cpp program.cpp run.cpp starpu_session.cpp workspace.cpp
+  SOURCES cache_folder.cpp context.cpp engine.cpp executable.cpp host_links.cpp program.cpp run.cpp starpu_session.cpp workspace.cpp
   USES host topology LIBRARIES PkgConfig::STARPU)
 weft_layer(api
   SOURCES arguments.cpp array.cpp copying.cpp meanings.cpp npy.cpp plan.cpp planning.cpp runtime.cpp stats.cpp

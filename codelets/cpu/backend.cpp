@@ -13,7 +13,7 @@ namespace {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(int lane_bytes, bool measure) : lane_bytes_(lane_bytes), measure_(measure) {}
+  CpuBackend(int lane_bytes, Measuring measuring) : lane_bytes_(lane_bytes), measuring_(std::move(measuring)) {}
 
   Routine prepare(const std::vector<Step>& steps) override {
     std::vector<Routine> parts;
@@ -42,18 +42,14 @@ class CpuBackend final : public Backend {
     } else if (step.transform != Transform::none) {
       runner.first = plan(runner, step.transform);
     }
-    if (step.fold || step.unfold) {
-      runner.twist = step.precision == Precision::float32 ? twist(single_twists_, step.length)
-                                                          : twist(double_twists_, step.length);
-    }
+    if (step.fold || step.unfold) runner.twist = twist(step);
     if (step.twiddle.exponent != Twiddle::Exponent::none) runner.twiddles = roots(step.twiddle.modulus);
     return runner;
   }
 
   Routine prepare_lanes(const Sweep& sweep) {
     work_bytes_ = std::max(work_bytes_, lane_work_bytes(sweep, lane_bytes_));
-    const LaneTables& tables =
-        lane_tables_.try_emplace({sweep.length, sweep.precision}, sweep.length, sweep.precision).first->second;
+    const LaneTables& tables = tables_for(sweep);
     return [sweep, &tables, run = lane_bytes_ == 64 ? run_lanes<64> : run_lanes<32>](const Bindings& bindings) {
       run(sweep, tables, bindings);
     };
@@ -69,11 +65,11 @@ class CpuBackend final : public Backend {
                               layout.lines,
                               transform == Transform::real_forward ? layout.reals : layout.points,
                               transform == Transform::real_inverse ? layout.reals : layout.points};
-    return &plans_.try_emplace(problem, problem, measure_ && problem.length <= kLongestMeasured).first->second;
+    if (!plans_.contains(problem) && measuring_ && problem.length <= kLongestMeasured) {
+      measuring_([&] { plans_.try_emplace(problem, problem, true); });
+    }
+    return &plans_.try_emplace(problem, problem, false).first->second;
   }
-
-  template <class Real>
-  using Tables = std::map<Index, std::vector<ops::Complex<Real>>>;
 
   ops::Roots roots(Index modulus) {
     auto& table = root_tables_[modulus];
@@ -81,31 +77,29 @@ class CpuBackend final : public Backend {
     return {table.data(), modulus};
   }
 
-  template <class Real>
-  const void* twist(Tables<Real>& tables, Index length) {
-    auto& table = tables[length];
-    if (table.empty()) {
-      const ops::Roots powers = roots(ops::twist_modulus(length));
-      table.resize(length);
-      for (Index i = 0; i < length; ++i) table[i] = powers.power<Real>(i);
-    }
+  const LaneTables& tables_for(const Sweep& sweep) {
+    return lane_tables_.try_emplace({sweep.length, sweep.precision}, sweep.length, sweep.precision).first->second;
+  }
+
+  const void* twist(const Sweep& sweep) {
+    auto& table = twists_[{sweep.length, sweep.precision}];
+    if (table.empty()) table = ops::powers_of_root(ops::twist_modulus(sweep.length), sweep.length, sweep.precision);
     return table.data();
   }
 
   int lane_bytes_;
-  bool measure_;
+  Measuring measuring_;
   Index work_bytes_ = 0;
   std::map<FftwProblem, FftwPlan> plans_;
   std::map<std::pair<Index, Precision>, LaneTables> lane_tables_;
-  Tables<double> root_tables_;
-  Tables<float> single_twists_;
-  Tables<double> double_twists_;
+  std::map<Index, std::vector<ops::Complex<double>>> root_tables_;
+  std::map<std::pair<Index, Precision>, std::vector<std::byte>> twists_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(int lane_bytes, bool measure) {
-  return std::make_unique<CpuBackend>(lane_bytes, measure);
+std::unique_ptr<Backend> make_backend(int lane_bytes, Measuring measuring) {
+  return std::make_unique<CpuBackend>(lane_bytes, std::move(measuring));
 }
 
 std::string fftw_version() { return ::fftw_version; }

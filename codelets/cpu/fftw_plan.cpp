@@ -60,6 +60,19 @@ auto stand_in(const FftwProblem& problem, const FrameStrides& strides) {
 
 }  // namespace
 
+void load_wisdom(const std::filesystem::path& stem) {
+  const auto lock = lock_planner();
+  // FFTW takes a file whole or not at all.
+  fftwf_import_wisdom_from_filename((stem.string() + ".single").c_str());
+  fftw_import_wisdom_from_filename((stem.string() + ".double").c_str());
+}
+
+void save_wisdom(const std::filesystem::path& stem) {
+  const auto lock = lock_planner();
+  fftwf_export_wisdom_to_filename((stem.string() + ".single").c_str());
+  fftw_export_wisdom_to_filename((stem.string() + ".double").c_str());
+}
+
 FftwPlan::FftwPlan(const FftwProblem& problem, bool measure) {
   if (problem.precision == Precision::float32) {
     make<SingleApi>(problem, measure);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <filesystem>
 #include <memory>
 
 #include "spec/bundle.hpp"
@@ -16,6 +17,10 @@ struct FftwProblem {
   FrameStrides out;
   auto operator<=>(const FftwProblem& other) const = default;
 };
+
+/// What FFTW has measured, in two files whose names start with `stem`. Missing or damaged ones only cost time.
+void load_wisdom(const std::filesystem::path& stem);
+void save_wisdom(const std::filesystem::path& stem);
 
 /// An out-of-place FFTW plan. Any number of threads may run it at once.
 class FftwPlan {

@@ -55,16 +55,18 @@ class LaneChain {
         if (i >= length_) points[i - length_] = ops::fold(points[i - length_].re, sample, root(i - length_));
       });
     } else {
-      // An inverse transform is a forward one between two conjugations.
-      const V sign((sweep_.transform == Transform::inverse) != (sweep_.conjugate_loads_from == 0) ? -1.0 : 1.0);
+      const V sign(ops::conjugates_loads(sweep_) ? -1.0 : 1.0);
       load<2>(origin, lines, [&](Index i, const V& part) {
         (i % 2 == 0 ? points[i / 2].re : points[i / 2].im) = i % 2 == 0 ? part : part * sign;
       });
     }
-    for (bool filters = sweep_.transform == Transform::convolve;; filters = false, points += length_) {
+    for (bool again = sweep_.transform == Transform::convolve, filters = sweep_.filters_loads;; filters = true) {
+      if (filters) {
+        multiply(origin, lines, points, points + length_);
+        points += length_;
+      }
       transform(points);
-      if (!filters) break;
-      multiply(origin, lines, points, points + length_);
+      if (!std::exchange(again, false)) break;
     }
     for (Index lane = 0; sweep_.check_finite && lane < lines; ++lane) {
       if (!ops::is_finite(Complex<Real>{points->re.values[lane], points->im.values[lane]}))
@@ -105,7 +107,7 @@ class LaneChain {
     const auto* filter = reinterpret_cast<const Complex<Real>*>(bindings_.address(sweep_.filter)) + origin.filter;
     const Index stride = sweep_.filter_stride;
     const Index step = sweep_.batch[0].step.filter;
-    const int* places = tables_.places.data();
+    const int* places = (sweep_.filters_loads ? tables_.in_order : tables_.places).data();
     if (step == 0) {
       for (Index k = 0; k < length_; ++k)
         product[k] = conj(spectrum[places[k]] * Point{V(filter[k * stride].re), V(filter[k * stride].im)});

@@ -6,24 +6,9 @@
 #include "ops/roots.hpp"
 
 namespace weft::cpu {
-namespace {
-
-using ops::Complex;
-
-template <class Real>
-std::vector<std::byte> roots_in(Index modulus) {
-  const std::vector<Complex<double>> table = ops::Roots::make_table(modulus);
-  const ops::Roots powers(table.data(), modulus);
-  std::vector<std::byte> bytes(modulus * sizeof(Complex<Real>));
-  for (Index exponent = 0; exponent < modulus; ++exponent)
-    reinterpret_cast<Complex<Real>*>(bytes.data())[exponent] = powers.power<Real>(exponent);
-  return bytes;
-}
-
-}  // namespace
 
 LaneTables::LaneTables(Index length, Precision precision)
-    : roots((precision == Precision::float32 ? roots_in<float> : roots_in<double>)(ops::twist_modulus(length))) {
+    : roots(ops::powers_of_root(ops::twist_modulus(length), ops::twist_modulus(length), precision)) {
   Index rest = length;
   for (const int radix : {10, 8, 6, 5, 4, 3, 2}) {
     for (; rest % radix == 0 && (radix != 8 || rest != 16); rest /= radix) radices.push_back(radix);
@@ -33,6 +18,7 @@ LaneTables::LaneTables(Index length, Precision precision)
     rest = frequency;
     for (const int radix : radices) place = place * radix + std::exchange(rest, rest / radix) % radix;
     places.push_back(static_cast<int>(place));
+    in_order.push_back(static_cast<int>(frequency));
   }
 }
 

@@ -15,6 +15,7 @@ struct LaneTables {
 
   std::vector<int> radices;
   std::vector<int> places;       ///< where an in-place transform leaves each frequency
+  std::vector<int> in_order;     ///< where they lie in a spectrum that was loaded
   std::vector<std::byte> roots;  ///< every power of the root of four times the length, in the precision
 };
 

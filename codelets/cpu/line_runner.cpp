@@ -31,6 +31,7 @@ class Chain {
 
   void run(const Bundle& bundle) {
     load(bundle);
+    if (sweep_.filters_loads) multiply(bundle);
     if (runner_.first != nullptr) transform(*runner_.first);
     if (runner_.second != nullptr) {
       multiply(bundle);

@@ -28,6 +28,7 @@ class GpuBackend final : public Backend {
     if (const auto* move = std::get_if<Copy>(&steps.front())) {
       return [move = *move](const Bindings& bindings) { copy(move, bindings); };
     }
+    if (method.tiles) return tile_routine(*method.tiles, resources_);
     const bool contested = measure_ && method.direct && method.on_chip;
     if (contested ? !cufft_is_faster(steps, gpu_, shared_limit_) : method.prefers_on_chip()) {
       return on_chip_routine(*method.on_chip, shared_limit_, resources_);

@@ -6,13 +6,6 @@
 namespace weft::cuda {
 namespace {
 
-Index reach_of(const Sweep& sweep, Index samples, Index stride, Index LineOrigin::* side) {
-  Index last = (samples - 1) * stride;
-  for (int axis = 0; axis < sweep.batch_rank; ++axis)
-    last += (sweep.batch[axis].extent - 1) * (sweep.batch[axis].step.*side);
-  return last + 1;
-}
-
 double best_seconds(const Routine& routine, const Bindings& bindings) {
   std::chrono::duration<double> best(1e9);
   for (int run = 0; run < 3; ++run) {

@@ -1,5 +1,7 @@
 #include "cuda/cufft_plan.hpp"
 
+#include "spec/factors.hpp"
+
 #include <cufftXt.h>
 
 namespace weft::cuda {
@@ -23,12 +25,8 @@ cufftType type_of(const CufftProblem& problem) {
 Index table_bytes(const CufftProblem& problem) {
   Index points = 0;
   for (const Index length : problem.lengths) {
-    Index rough = length;
-    for (Index prime = 2; prime < 128; ++prime) {
-      while (rough % prime == 0) rough /= prime;
-    }
     // A large prime factor needs a chirp and its padded spectrum.
-    points += rough == 1 ? std::min<Index>(length, 1 << 15) : 5 * length;
+    points += has_factors_up_to(length, 127) ? std::min<Index>(length, 1 << 15) : 5 * length;
   }
   return points * static_cast<Index>(size_of(complex_type(problem.precision)));
 }

@@ -87,6 +87,7 @@ Routine gathered_routine(const Sweep& sweep, Resources& resources) {
         multiply(sweep, part, frames, bindings);
         transform(Transform::inverse);
       } else {
+        if (sweep.filters_loads) multiply(sweep, part, frames, bindings);
         transform(sweep.transform);
       }
       scatter(sweep, part, tables, results, bindings);

@@ -144,8 +144,7 @@ __device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArg
   for_each_in_run<Points, kThreads>(static_cast<const Complex<Real>*>(arguments.in) + first, stride, into_run,
                                     place.direct_count,
                                     [&](int m, const Complex<Real>& sample) { v[m] = load_widely(sample); });
-  // An inverse transform is a forward one between two conjugations.
-  if ((sweep.transform == Transform::inverse) != (sweep.conjugate_loads_from == 0)) {
+  if (ops::conjugates_loads(sweep)) {
 #pragma unroll
     for (int m = 0; m < Points; ++m) v[m] = conj(v[m]);
   }
@@ -215,28 +214,32 @@ __global__ void __launch_bounds__(ThreadLimit, 1) sweep_on_chip(const __grid_con
   if (threadIdx.x < lines) places[threadIdx.x] = place_line(arguments, blockIdx.x * lines + threadIdx.x, Length);
   __syncthreads();
 
-  // Neighbouring threads take neighbouring addresses: the same sample of several columns, or several of one row.
+  // Seats are worked out anew for each step. The compiler would otherwise hold all that follows from them in registers
+  // throughout, and spill the points.
   const auto seat_for = [&](bool columns) {
-    return columns ? Seat{threadIdx.x & (lines - 1), threadIdx.x >> (__ffs(lines) - 1)}
-                   : Seat{threadIdx.x / kThreads, threadIdx.x % kThreads};
+    unsigned thread;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    return seat_among<kThreads>(thread, lines, columns);
   };
-  Seat seat = seat_for(arguments.loads_columns);
   Complex<Real> v[Points];
-  load<Length>(v, arguments, places[seat.line], seat.thread, shared + seat.line * arguments.pitch);
-
+  const Seat loading = seat_for(arguments.loads_columns);
+  load<Length>(v, arguments, places[loading.line], loading.thread, shared + loading.line * arguments.pitch);
 #pragma unroll 1
-  for (bool filters = arguments.sweep.transform == Transform::convolve;; filters = false) {
-    const Seat final_seat = seat_for(arguments.stores_columns);
-    transform<Length>(v, seat, final_seat, shared, arguments.pitch, static_cast<const Complex<Real>*>(arguments.roots));
-    seat = final_seat;
-    if (!filters) break;
-    const Index stride = arguments.sweep.filter_stride;
-    const auto* filter = static_cast<const Complex<Real>*>(arguments.filter) + places[seat.line].filter;
-    filter += seat.thread * stride;
+  for (bool second = false;; second = true) {
+    const Seat seat = seat_for(second ? arguments.stores_columns : arguments.loads_columns);
+    if (second || arguments.sweep.filters_loads) {
+      const Index stride = arguments.sweep.filter_stride;
+      const auto* filter = static_cast<const Complex<Real>*>(arguments.filter) + places[seat.line].filter;
+      filter += seat.thread * stride;
 #pragma unroll
-    for (int m = 0; m < Points; ++m, filter += kThreads * stride) v[m] = conj(v[m] * *filter);
+      for (int m = 0; m < Points; ++m, filter += kThreads * stride) v[m] = conj(v[m] * *filter);
+    }
+    transform<Length>(v, seat, seat_for(arguments.stores_columns), shared, arguments.pitch,
+                      static_cast<const Complex<Real>*>(arguments.roots));
+    if (second || arguments.sweep.transform != Transform::convolve) break;
   }
-  store<Length>(v, arguments, places[seat.line], seat.thread);
+  const Seat storing = seat_for(arguments.stores_columns);
+  store<Length>(v, arguments, places[storing.line], storing.thread);
 }
 
 }  // namespace weft::cuda

@@ -1,6 +1,7 @@
 // The fused kernel as the host sees it: one sweep, with each line loaded once and stored once.
 #pragma once
 
+#include "ops/roots.hpp"
 #include "spec/on_chip.hpp"
 
 namespace weft::cuda {
@@ -23,12 +24,58 @@ struct OnChipArguments {
   bool stores_columns;
 };
 
+/// Where the lines of a plain sweep lie, in elements.
+struct PlainSide {
+  void* data;
+  Index stride;
+  Index line_step;
+  Index row_step;
+  Index slab_step;
+};
+
+struct PlainSweep {
+  PlainSide in;
+  PlainSide out;
+  double scale;
+  unsigned row_lines;
+  unsigned row_length;  ///< as in OnChipArguments
+  unsigned rows;
+  bool inverse;
+  bool columns;
+};
+
+/// One plain sweep, or the two of an OnChipPair.
+struct PlainArguments {
+  PlainSweep sweeps[2];  // NOLINT(modernize-avoid-c-arrays): indexed in GPU code
+  const void* roots;
+  unsigned* finished;  ///< for a pair: counts each slab's leading blocks, from zero
+  unsigned lines;
+  unsigned pitch;
+  unsigned leading_blocks;  ///< of the first sweep, in each slab
+  unsigned slabs;
+  unsigned lag;  ///< slabs by which the second sweep follows
+};
+
+/// An OnChipTiles. Of `rows`, only the sweep, the addresses and `converts` count.
+struct TileArguments {
+  OnChipArguments rows;
+  Sweep columns;
+  ops::Roots twist;
+};
+
+const void* tile_kernel(Precision precision);
+
 /// The kernels are compiled in several parts, so that they build in parallel.
 inline constexpr int kOnChipParts = 4;
 
+enum class OnChipKind {
+  general,
+  real,   ///< transforms real lines of twice the length
+  plain,  ///< takes PlainArguments
+};
+
 /// The kernel for `kOnChipLengths[entry]`, where `entry % kOnChipParts == Part`. Null if no launch can use it.
-/// The `real` one transforms real lines of twice that length.
 template <class Real, int Part>
-const void* on_chip_kernel(int entry, bool real);
+const void* on_chip_kernel(int entry, OnChipKind kind);
 
 }  // namespace weft::cuda

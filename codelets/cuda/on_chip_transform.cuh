@@ -17,6 +17,12 @@ struct Seat {
   unsigned thread;
 };
 
+/// Neighbouring threads take neighbouring addresses: the same sample of several columns, or several of one row.
+template <int Threads>
+__device__ __forceinline__ Seat seat_among(unsigned thread, unsigned lines, bool columns) {
+  return columns ? Seat{thread & (lines - 1), thread >> (__ffs(lines) - 1)} : Seat{thread / Threads, thread % Threads};
+}
+
 template <int Length, int Points, int Done>
 inline constexpr int kRadix = next_radix(Length, Points, Done);
 

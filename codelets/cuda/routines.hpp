@@ -1,4 +1,4 @@
-// The three ways in which a GPU runs sweeps.
+// The ways in which a GPU runs sweeps.
 #pragma once
 
 #include "cuda/resources.hpp"
@@ -11,6 +11,9 @@ Routine direct_routine(const DirectCall& call, Resources& resources);
 
 /// The fused kernel.
 Routine on_chip_routine(const OnChipSequence& sequence, Index shared_limit, Resources& resources);
+
+/// The fused kernel for small tiles of two axes.
+Routine tile_routine(const OnChipTiles& tiles, Resources& resources);
 
 /// cuFFT on lines gathered into the work area, which can run any sweep. `sweep` has merged batch axes.
 Routine gathered_routine(const Sweep& sweep, Resources& resources);

@@ -51,6 +51,12 @@ WEFT_HD Index source_index(const LoadMap& map, Index position) {
   return extend(position, map.extent, map.boundary) - map.first;
 }
 
+/// The fused kernels run an inverse transform as a forward one between two conjugations. Their multiplication by a
+/// filter includes the first of those.
+WEFT_HD bool conjugates_loads(const Sweep& sweep) {
+  return (sweep.transform == Transform::inverse && !sweep.filters_loads) != (sweep.conjugate_loads_from == 0);
+}
+
 /// A range [begin, end) of a frame's samples.
 struct Run {
   Index begin;

@@ -49,6 +49,21 @@ struct Roots {
   }
 };
 
+/// The first `count` powers, as complex numbers of `precision`.
+inline std::vector<std::byte> powers_of_root(Index modulus, Index count, Precision precision) {
+  const std::vector<Complex<double>> table = Roots::make_table(modulus);
+  const Roots roots(table.data(), modulus);
+  std::vector<std::byte> bytes(count * size_of(complex_type(precision)));
+  for (Index exponent = 0; exponent < count; ++exponent) {
+    if (precision == Precision::float32) {
+      reinterpret_cast<Complex<float>*>(bytes.data())[exponent] = roots.power<float>(exponent);
+    } else {
+      reinterpret_cast<Complex<double>*>(bytes.data())[exponent] = roots.power<double>(exponent);
+    }
+  }
+  return bytes;
+}
+
 template <class Real>
 WEFT_HD Complex<Real> twiddle_factor(const Twiddle& twiddle, const Roots& roots, Index sample, Index column) {
   Index exponent = sample * column;

@@ -31,7 +31,7 @@ bool suits_lanes(const Sweep& sweep, int vector_bytes);
 
 /// The work area that it then needs.
 inline Index lane_work_bytes(const Sweep& sweep, int vector_bytes) {
-  return sweep.length * vector_bytes * (sweep.transform == Transform::convolve ? 4 : 2);
+  return sweep.length * vector_bytes * (has_filter(sweep) ? 4 : 2);
 }
 
 }  // namespace weft

@@ -71,9 +71,10 @@ bool suits_dma(const CopyShape& shape) {
          (outer.extent.product() <= 4 || plane.row_bytes * plane.rows >= 1 << 17);
 }
 
-bool writes_colliding_rows(const CopyShape& shape) {
+bool needs_staging(const CopyShape& shape, bool downloads) {
   const Plane plane = as_planes(shape).first;
-  return plane.row_bytes < (8 << 10) && plane.rows > 64 && plane.to_pitch % 4096 == 0;
+  return !suits_dma(shape) ||
+         (downloads && plane.row_bytes < (8 << 10) && plane.rows > 64 && plane.to_pitch % 4096 == 0);
 }
 
 void for_each_plane(const CopyShape& shape, const std::function<void(const Plane&)>& visit) {

@@ -36,9 +36,9 @@ bool has_dense_rows(const CopyShape& shape);
 /// Whether DMA engines can do the copy in few enough calls.
 bool suits_dma(const CopyShape& shape);
 
-/// Whether the copy writes many short rows a multiple of 4 KiB apart. DMA to the host takes up to 7 us for each of
-/// those, hundreds of times what it takes to read them.
-bool writes_colliding_rows(const CopyShape& shape);
+/// Whether a copy between a GPU and pinned memory is better packed by host threads. Besides those that do not suit DMA,
+/// that is a download of many short rows a multiple of 4 KiB apart, each of which would take DMA up to 7 us.
+bool needs_staging(const CopyShape& shape, bool downloads);
 
 /// What one pitched 2D copy can move. Offsets and pitches count bytes.
 struct Plane {

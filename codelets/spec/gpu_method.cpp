@@ -3,7 +3,8 @@
 namespace weft {
 
 GpuMethod choose_gpu_method(std::span<const Step> steps, Index shared_limit) {
-  if (std::holds_alternative<Copy>(steps.front())) return {};
+  if (!std::holds_alternative<Sweep>(steps.front())) return {};
+  if (auto tiles = find_tiles(steps, shared_limit)) return {3, std::nullopt, std::nullopt, tiles};
   GpuMethod method{1, find_direct_call(steps), OnChipSequence()};
   if (method.direct) method.steps = method.direct->sweeps;
   for (const Step& step : steps.first(method.steps)) {

@@ -3,17 +3,19 @@
 
 #include "spec/direct_call.hpp"
 #include "spec/on_chip_split.hpp"
+#include "spec/on_chip_tile.hpp"
 
 namespace weft {
 
-/// Neither way is set for a copy, or for a sweep whose lines must be gathered for cuFFT.
+/// No way is set for a step other than a sweep, or for a sweep whose lines must be gathered for cuFFT.
 struct GpuMethod {
   std::size_t steps = 1;  ///< how many it does
   std::optional<DirectCall> direct;
   std::optional<OnChipSequence> on_chip;
+  std::optional<OnChipTiles> tiles;  ///< excludes the other two
 
-  /// Where both are set, only a measurement can tell which is faster. Without one, a single fused launch for each
-  /// sweep is as good and far quicker to plan.
+  /// Where both of the first two are set, only a measurement can tell which is faster. Without one, a single fused
+  /// launch for each sweep is as good and far quicker to plan.
   [[nodiscard]] bool prefers_on_chip() const { return on_chip && (!direct || on_chip->parts.size() == steps); }
 };
 

@@ -25,6 +25,12 @@ bool pairs_up(const Sweep& sweep) {
 
 }  // namespace
 
+bool suits_plain_kernel(const Sweep& sweep) {
+  return is_plain(sweep) && !is_real(sweep.transform) && sweep.batch_rank <= 2 &&
+         loads_columns(sweep) == stores_columns(sweep) && sweep.origin.in == 0 && sweep.origin.out == 0 &&
+         sweep.load.spacing == 1 && sweep.store.spacing == 1;
+}
+
 std::optional<OnChipLaunch> on_chip_launch(const Sweep& sweep, Index shared_limit) {
   const bool real = is_real(sweep.transform);
   const auto* found = std::find_if(kOnChipLengths.begin(), kOnChipLengths.end(), [&](const OnChipLength& entry) {

@@ -17,8 +17,8 @@ struct OnChipLength {
 /// Powers of two, and the lengths just above them that a kernel's halo leads to.
 inline constexpr std::array<OnChipLength, 36> kOnChipLengths{
     {{16, 8},    {32, 8},    {48, 12},   {64, 8},    {72, 12},   {80, 20},   {96, 12},   {128, 16},  {144, 12},
-     {160, 20},  {192, 24},  {256, 16},  {288, 24},  {320, 20},  {384, 24},  {432, 24},  {512, 16},  {540, 30},
-     {576, 24},  {600, 30},  {640, 20},  {768, 24},  {864, 24},  {1024, 16}, {1080, 30}, {1152, 24}, {1280, 20},
+     {160, 20},  {192, 24},  {256, 16},  {288, 24},  {320, 20},  {384, 24},  {432, 24},  {512, 32},  {540, 30},
+     {576, 24},  {600, 30},  {640, 20},  {768, 24},  {864, 24},  {1024, 32}, {1080, 30}, {1152, 24}, {1280, 20},
      {1536, 24}, {2048, 16}, {2304, 24}, {3072, 24}, {4096, 16}, {4608, 24}, {6144, 24}, {8192, 32}, {16384, 32}}};
 
 /// The radix of the stage that follows `done` points of transform.
@@ -40,6 +40,9 @@ struct OnChipLaunch {
   int pitch;  ///< points from one line to the next in shared memory
   int shared_bytes;
 };
+
+/// Whether the leaner kernel for plain complex transforms can run the sweep, whose batch axes are merged.
+bool suits_plain_kernel(const Sweep& sweep);
 
 /// Empty where the fused kernel cannot run the sweep in `shared_limit` bytes a block.
 std::optional<OnChipLaunch> on_chip_launch(const Sweep& sweep, Index shared_limit);

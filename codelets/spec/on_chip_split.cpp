@@ -69,7 +69,7 @@ class Splitter {
       give_output(second, n1_);
       return {first, second};
     }
-    take_filter(second);
+    take_filter(second, n1_);
     second.twiddle = twiddle;
     second.twiddle.conjugate = true;
     set_columns(second, unfolded, 4);
@@ -127,13 +127,15 @@ class Splitter {
     part.fold = whole_.fold;
     part.conjugate_loads_from = whole_.conjugate_loads_from;
     part.load = whole_.load;
+    part.filters_loads = whole_.filters_loads;
+    if (part.filters_loads) take_filter(part, n2_);
     part.batch[new_axis()].step.read = std::exchange(part.load.spacing, whole_.load.spacing * n2_);
   }
 
-  void take_filter(Sweep& part) const {
+  void take_filter(Sweep& part, Index spacing) const {
     inherit(part, {&LineOrigin::filter});
     part.filter = whole_.filter;
-    part.filter_stride = whole_.filter_stride * n1_;
+    part.filter_stride = whole_.filter_stride * spacing;
     part.batch[new_axis()].step.filter = whole_.filter_stride;
   }
 

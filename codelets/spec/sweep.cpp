@@ -10,6 +10,13 @@ Index line_count(const Sweep& sweep) {
   return count;
 }
 
+Index reach_of(const Sweep& sweep, Index samples, Index stride, Index LineOrigin::* side) {
+  Index last = (samples - 1) * stride;
+  for (int axis = 0; axis < sweep.batch_rank; ++axis)
+    last += (sweep.batch[axis].extent - 1) * (sweep.batch[axis].step.*side);
+  return last + 1;
+}
+
 Index samples_in(const Sweep& sweep) {
   if (sweep.transform == Transform::real_inverse) return sweep.length / 2 + 1;
   return sweep.fold ? 2 * sweep.length : sweep.length;
@@ -34,8 +41,8 @@ bool is_plain(const Sweep& sweep) {
   for (int axis = 0; axis < sweep.batch_rank; ++axis) {
     if (sweep.batch[axis].step.read != 0 || sweep.batch[axis].step.write != 0) return false;
   }
-  const bool only_transforms = sweep.transform != Transform::none && sweep.transform != Transform::convolve &&
-                               !sweep.fold && !sweep.unfold && !sweep.check_finite &&
+  const bool only_transforms = sweep.transform != Transform::none && !has_filter(sweep) && !sweep.fold &&
+                               !sweep.unfold && !sweep.check_finite &&
                                sweep.twiddle.exponent == Twiddle::Exponent::none &&
                                sweep.conjugate_loads_from == kNever && sweep.conjugate_stores_from == kNever;
   const bool loads_all = sweep.in.type == frame_type_in(sweep) && sweep.origin.read == 0 && sweep.load.first == 0 &&

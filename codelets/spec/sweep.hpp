@@ -91,6 +91,7 @@ struct Sweep {
   bool fold = false;
   bool unfold = false;
 
+  bool filters_loads = false;  ///< an inverse transform first multiplies its input by the filter
   bool check_finite = false;
   Index conjugate_loads_from = kNever;   ///< the first position to be conjugated
   Index conjugate_stores_from = kNever;  ///< the first sample of a frame to be conjugated
@@ -111,7 +112,12 @@ struct Sweep {
   bool operator==(const Sweep& other) const = default;
 };
 
+inline bool has_filter(const Sweep& sweep) { return sweep.transform == Transform::convolve || sweep.filters_loads; }
+
 Index line_count(const Sweep& sweep);
+
+/// The elements from the first to the last that one side of a sweep with positive strides touches.
+Index reach_of(const Sweep& sweep, Index samples, Index stride, Index LineOrigin::* side);
 
 /// The samples of a frame as it is loaded, and as it is stored.
 Index samples_in(const Sweep& sweep);

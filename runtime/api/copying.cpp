@@ -54,12 +54,8 @@ void copy_overlap(const Input& from, const Output& to, const exec::Context& cont
         cpu::copy(copy.shape, copy.from, copy.to);
         continue;
       }
-      const auto done = std::make_shared<std::promise<std::exception_ptr>>();
-      auto outcome = done->get_future();
-      context.engine().stager(copy.gpu()).copy(copy, [done](const std::exception_ptr& failure) {
-        done->set_value(failure);
-      });
-      if (const std::exception_ptr failure = outcome.get()) std::rethrow_exception(failure);
+      if (const std::exception_ptr failure = context.engine().stager(copy.gpu()).copy(copy).get())
+        std::rethrow_exception(failure);
     }
   }
 }

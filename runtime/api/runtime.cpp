@@ -47,7 +47,10 @@ plan::Machine imagined(const MachineModel& model) {
                                model.single_flops / 2,
                                model.double_flops / 2};
     const double peer = model.peer_link > 0 ? model.peer_link : model.host_link / 2;
-    machine.devices.push_back(topology::describe_gpu(gpu, facts, {model.host_link, model.host_link}, {peer, peer}, 8));
+    // Data sheets leave out that the host's memory slows a link that carries both directions, and that staging does.
+    const auto host_link = [](double rate) { return plan::Link{rate, rate, 0.75 * rate}; };
+    machine.devices.push_back(topology::describe_gpu(
+        gpu, facts, {host_link(model.host_link), host_link(0.7 * model.host_link)}, {peer, peer, peer}));
   }
   return machine;
 }

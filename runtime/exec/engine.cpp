@@ -1,6 +1,7 @@
 #include "exec/engine.hpp"
 
 #include "cuda/device.hpp"
+#include "exec/host_links.hpp"
 
 namespace weft::exec {
 namespace {
@@ -42,14 +43,16 @@ Engine::Engine(topology::Host host, const std::vector<int>& gpus, int cpu_worker
       placement_(topology::place_threads(host_.cores, numa_nodes_of(gpus), cpu_workers)),
       session_(gpus, placement_) {}
 
-topology::Inventory Engine::inventory(const std::vector<int>& gpus, int cpu_workers) const {
+topology::Inventory Engine::inventory(const std::vector<int>& gpus, int cpu_workers) {
   const std::vector<int> running = topology::running_gpus();
   for (const int gpu : gpus) {
     if (std::find(running.begin(), running.end(), gpu) != running.end()) continue;
     throw Error(ErrorCode::no_device, "StarPU is running without GPU " + std::to_string(gpu) +
                                           ": it was built without CUDA, or was first started with other devices");
   }
-  topology::Inventory found = topology::survey_devices(host_, gpus, cpu_workers, staging_threads());
+  topology::Inventory found = topology::survey_devices(host_, gpus, cpu_workers, [this](int gpu) {
+    return host_links(gpu, staging_threads(), [&]() -> host::Stager& { return stager(gpu); });
+  });
   if (found.machine.size() == 1 && found.machine.devices.front().workers == 0) {
     throw Error(ErrorCode::no_device, "StarPU is running without CPU workers: it was first started with other devices");
   }

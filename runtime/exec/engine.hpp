@@ -20,7 +20,7 @@ class Engine {
   Engine(topology::Host host, const std::vector<int>& gpus, int cpu_workers);
 
   [[nodiscard]] const topology::Host& host() const { return host_; }
-  [[nodiscard]] topology::Inventory inventory(const std::vector<int>& gpus, int cpu_workers) const;
+  [[nodiscard]] topology::Inventory inventory(const std::vector<int>& gpus, int cpu_workers);
   [[nodiscard]] int staging_threads() const;
 
   /// Started on first use.

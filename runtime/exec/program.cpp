@@ -1,15 +1,25 @@
 #include "exec/program.hpp"
 
 #include "cpu/backend.hpp"
+#include "cpu/fftw_plan.hpp"
 #include "cuda/device.hpp"
+#include "exec/cache_folder.hpp"
 
 namespace weft::exec {
 namespace {
 
+void with_stored_wisdom(const std::function<void()>& plan) {
+  const CacheFolder folder("fftw");
+  cpu::load_wisdom(folder.file("wisdom"));
+  plan();
+  cpu::save_wisdom(folder.file("wisdom"));
+}
+
 std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds, bool is_one_task) {
   constexpr double kWorthMeasuringFftw = 20e-3;
   constexpr double kWorthMeasuringCufft = 150e-6;
-  if (!device.is_gpu()) return cpu::make_backend(device.vector_bytes, seconds > kWorthMeasuringFftw);
+  if (!device.is_gpu())
+    return cpu::make_backend(device.vector_bytes, seconds > kWorthMeasuringFftw ? with_stored_wisdom : nullptr);
   // With transfers about, the kernels' last few per cent do not show. A budget has no room for the measurement.
   return cuda::make_backend(device.gpu, device.shared_memory,
                             is_one_task && !device.has_budget && seconds > kWorthMeasuringCufft);

@@ -62,8 +62,8 @@ void Run::submit() {
     bool staged = false;
     if (op.kind == Op::Kind::transfer && (from_gpu >= 0 || to_gpu >= 0)) {
       const auto& [from, to, shape] = op.copy();
-      staged = !suits_dma(shape) || (from_gpu < 0 && !dma_reaches(from)) ||
-               (to_gpu < 0 && (!dma_reaches(to) || writes_colliding_rows(shape)));
+      staged =
+          needs_staging(shape, to_gpu < 0) || (from_gpu < 0 && !dma_reaches(from)) || (to_gpu < 0 && !dma_reaches(to));
     }
     stagers_.push_back(staged ? &shared_.context->engine().stager(from_gpu >= 0 ? from_gpu : to_gpu) : nullptr);
   }

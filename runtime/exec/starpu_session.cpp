@@ -1,9 +1,6 @@
 #include "exec/starpu_session.hpp"
 
-#include <fcntl.h>
 #include <starpu.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -13,6 +10,7 @@
 #include <map>
 
 #include "cuda/device.hpp"
+#include "exec/cache_folder.hpp"
 
 namespace weft::exec {
 namespace {
@@ -52,51 +50,20 @@ class SignalHandlers {
   std::map<int, struct sigaction> saved_{{SIGINT, {}}, {SIGSEGV, {}}, {SIGABRT, {}}, {SIGTRAP, {}}};
 };
 
-/// The folder of StarPU's bus calibration, locked while it starts. StarPU ends the process if it cannot write there, or
-/// finds a file that another process has not finished.
-class CalibrationFolder {
+/// StarPU ends the process if it finds a calibration that another start has not finished. While this lives, it is
+/// marked as unfinished.
+class CalibrationMark {
  public:
-  CalibrationFolder() {
-    const char* cache = std::getenv("XDG_CACHE_HOME");
-    const char* home = std::getenv("HOME");
-    const fs::path root =
-        cache != nullptr && *cache != 0 ? fs::path(cache) : fs::path(home == nullptr ? "/" : home) / ".cache";
+  explicit CalibrationMark(const fs::path& folder) : mark_(folder / "whole") {
     std::error_code ignored;
-    // Runs that see different devices keep different figures, and StarPU would otherwise measure again at each change.
-    path_ = root / "weft" / ("bus-" + std::to_string(cuda::gpu_count()) + "-gpus");
-    fs::create_directories(path_, ignored);
-    if (access(path_.c_str(), W_OK | X_OK) == 0)
-      lock_ = open((path_ / "lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
-    if (lock_ < 0) {
-      std::string pattern = fs::temp_directory_path(ignored) / "weft-XXXXXX";
-      if (mkdtemp(pattern.data()) == nullptr) {
-        throw Error(ErrorCode::write_failed,
-                    "cannot write StarPU's calibration to " + path_.string() + " or a temporary folder");
-      }
-      path_ = pattern;
-      return;
-    }
-    flock(lock_, LOCK_EX);
-    // The mark is missing if a start was cut short.
-    if (!fs::remove(path_ / "whole", ignored)) fs::remove_all(path_ / "bus", ignored);
+    if (!fs::remove(mark_, ignored)) fs::remove_all(folder / "bus", ignored);
   }
-  CalibrationFolder(const CalibrationFolder&) = delete;
-  CalibrationFolder& operator=(const CalibrationFolder&) = delete;
-  ~CalibrationFolder() {
-    std::error_code ignored;
-    if (lock_ < 0) {
-      fs::remove_all(path_, ignored);
-    } else {
-      const std::ofstream mark(path_ / "whole");
-      close(lock_);
-    }
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
+  CalibrationMark(const CalibrationMark&) = delete;
+  CalibrationMark& operator=(const CalibrationMark&) = delete;
+  ~CalibrationMark() { const std::ofstream mark(mark_); }
 
  private:
-  fs::path path_;
-  int lock_ = -1;
+  fs::path mark_;
 };
 
 starpu_conf configuration(const std::vector<int>& gpus, const topology::Placement& placement) {
@@ -131,7 +98,9 @@ StarpuSession::StarpuSession(const std::vector<int>& gpus, const topology::Place
   for (const int gpu : gpus) cuda::free_memory(gpu);
   const auto current = gpus.empty() ? nullptr : cuda::make_current(gpus.front());
   const SignalHandlers handlers;
-  const CalibrationFolder folder;
+  // Runs that see different devices keep different figures, and StarPU would otherwise measure again at each change.
+  const CacheFolder folder("bus-" + std::to_string(cuda::gpu_count()) + "-gpus");
+  const CalibrationMark mark(folder.path());
   const DefaultVariable quiet("STARPU_SILENT", "1");
   const DefaultVariable models("STARPU_PERF_MODEL_DIR", folder.path());
   if (const int status = starpu_init(&conf); status != 0) {

@@ -144,6 +144,13 @@ void Stager::copy(const StagedCopy& copy, std::function<void(std::exception_ptr)
   wake_.notify_all();
 }
 
+std::future<std::exception_ptr> Stager::copy(const StagedCopy& copy) {
+  const auto done = std::make_shared<std::promise<std::exception_ptr>>();
+  auto outcome = done->get_future();
+  this->copy(copy, [done](const std::exception_ptr& failure) { done->set_value(failure); });
+  return outcome;
+}
+
 Stager::Chunk Stager::next_chunk(bool wait) {
   std::unique_lock lock(mutex_);
   if (wait) wake_.wait(lock, [&] { return stopping_ || !chunks_.empty(); });

@@ -5,6 +5,7 @@
 #include <deque>
 #include <exception>
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -40,6 +41,7 @@ class Stager {
 
   /// Returns at once. One of the threads calls `done`, with the first failure if there was one.
   void copy(const StagedCopy& copy, std::function<void(std::exception_ptr)> done);
+  std::future<std::exception_ptr> copy(const StagedCopy& copy);
 
  private:
   struct Request;

@@ -1,5 +1,6 @@
 #include "plan/cut.hpp"
 
+#include <map>
 #include <utility>
 
 #include "plan/task_cost.hpp"
@@ -17,11 +18,10 @@ constexpr Index kMostBoxes = 1 << 15;
 struct Route {
   const Fragment* direct = nullptr;
   bool remote = false;
-  double seconds_per_byte = 0;
-  double contention = 0;
   Dims strides;  ///< of the fragment that most of the bytes come from or go to
 
-  Route(const Field& field, const Box& region, const Machine& machine, int device, bool writes) {
+  Route(const Field& field, const Box& region, const Machine& machine, int device, bool writes)
+      : field_(field), machine_(machine), device_(device), writes_(writes) {
     const std::vector<Fragment> parts = writes ? field.parts(region) : field.sources(region, device);
     if (parts.size() == 1) direct = field.find(region, device);
     double largest = 0;
@@ -29,20 +29,30 @@ struct Route {
       const double share =
           static_cast<double>(part.box.extent.product()) / static_cast<double>(region.extent.product());
       if (share > std::exchange(largest, std::max(largest, share))) strides = part.strides;
-      if (part.device == device) continue;
-      const Link link =
-          link_between(machine, writes ? device : part.device, writes ? part.device : device, field.pinned);
-      remote = true;
-      seconds_per_byte += share / link.up;
-      contention = std::max(contention, link.contention);
+      if (part.device != device) shares_[part.device] += share;
     }
+    remote = !shares_.empty();
   }
 
-  [[nodiscard]] double seconds(const Dims& extent, DType type) const {
-    if (!remote) return 0;
-    return transfer_seconds(copy_shape(extent, packed_strides(extent, memory_order(extent, strides)), strides, type),
-                            seconds_per_byte);
+  [[nodiscard]] TransferCost cost(const Dims& extent) const {
+    TransferCost total;
+    for (const auto& [other, share] : shares_) {
+      const Dims packed = packed_strides(extent, memory_order(extent, strides));
+      const TransferCost one = writes_ ? transfer_cost(copy_shape(extent, packed, strides, field_.type), machine_,
+                                                       device_, other, field_.pinned)
+                                       : transfer_cost(copy_shape(extent, strides, packed, field_.type), machine_,
+                                                       other, device_, field_.pinned);
+      total = {total.alone + share * one.alone, total.contended + share * one.contended};
+    }
+    return total;
   }
+
+ private:
+  const Field& field_;
+  const Machine& machine_;
+  int device_;
+  bool writes_;
+  std::map<int, double> shares_;  ///< of the bytes, by the other device that holds them
 };
 
 struct Estimate {
@@ -137,11 +147,14 @@ class CutSearch {
     TaskOperands operands;
     operands.in = operand(in_, in, placed_.in.type, slots(pass_.has_halo()), body, result.memory);
     operands.out = operand(out_, out, placed_.out.type, slots(false), body, result.memory);
-    double arrive = in_.seconds(fresh, placed_.in.type);
+    TransferCost arrive = in_.cost(fresh);
+    double first = in_.cost(in.extent).alone;
     if (filter_) {
       operands.filter =
           operand(*filter_, pass_.filter_box(out), placed_.filter.type, slots(false), body, result.memory);
-      arrive += filter_->seconds(operands.filter.box.extent, placed_.filter.type);
+      const TransferCost more = filter_->cost(operands.filter.box.extent);
+      arrive = {arrive.alone + more.alone, arrive.contended + more.contended};
+      first += more.alone;
     }
     operands.may_overwrite_input = in_.direct == nullptr ? !pass_.has_halo() : placed_.may_overwrite_input;
     lower(pass_, operands, device_, body);
@@ -151,16 +164,15 @@ class CutSearch {
     result.memory += (result.boxes == 1 ? 1 : device_.workers) * (body.scratch_bytes + cost.work_bytes);
 
     const double compute = cost.seconds + (result.boxes > 1 ? kTaskSeconds : 0);
-    const double leave = out_.seconds(extent, placed_.out.type);
-    const double bus = std::max(arrive, leave) + std::min(arrive, leave) * std::max(in_.contention, out_.contention);
+    const TransferCost leaving = out_.cost(extent);
+    const double leave = leaving.alone;
+    const double bus = seconds_together(arrive, leaving);
     const double boxes = static_cast<double>(result.boxes) * fill;
     // Workers that take tasks as they come finish about half a task apart.
     const double rounds = busy == 1 ? boxes : std::max(boxes / static_cast<double>(busy), 1.0) + 0.5;
-    const double first = in_.seconds(in.extent, placed_.in.type) - in_.seconds(fresh, placed_.in.type) + arrive;
     // A bus that carries both directions at full speed gains nothing while the pipeline fills and drains, so boxes are
     // sized as if it did.
-    const double filling =
-        in_.remote && out_.remote && result.boxes > 1 ? in_.contention * 2 * std::min(first, leave) : 0;
+    const double filling = result.boxes > 1 ? 2 * (bus - std::max(arrive.alone, leave)) : 0;
     result.cut.seconds = first + compute + leave + filling + std::max((rounds - 1) * compute, (boxes - 1) * bus) +
                          kHiddenShare * std::min(rounds * compute, boxes * bus) +
                          (result.boxes > 1 || in_.remote || out_.remote ? kWakeSeconds : 0);

@@ -96,8 +96,8 @@ class GraphBuilder {
 
   int transfer(const Fragment& from, const Fragment& to, const Box& box, bool pinned, std::vector<int> after) {
     const Copy copy = copy_between(from, to, box);
-    const double seconds = transfer_seconds(copy.shape, 1 / link_between(machine_, from.device, to.device, pinned).up);
-    return add({Op::Kind::transfer, to.device, from.device, {copy}, std::move(after), seconds});
+    const TransferCost cost = transfer_cost(copy.shape, machine_, from.device, to.device, pinned);
+    return add({Op::Kind::transfer, to.device, from.device, {copy}, std::move(after), cost.alone, cost.contended});
   }
 
   void wait_for_all() {

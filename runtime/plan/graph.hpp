@@ -21,6 +21,8 @@ struct Op {
   std::vector<int> after;   ///< earlier ops
   double seconds = 0;       ///< predicted, with nothing else on its worker or link
 
+  double contended_seconds = 0;  ///< of a transfer, while its link carries traffic the other way
+
   [[nodiscard]] const Copy& copy() const { return std::get<Copy>(steps.front()); }
 };
 

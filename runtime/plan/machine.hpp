@@ -12,7 +12,7 @@ namespace weft::plan {
 struct Link {
   double up = 0;  ///< towards the device
   double down = 0;
-  double contention = 0;  ///< the time that a second of traffic adds to traffic going the other way
+  double both = 0;  ///< the most each way while it carries both directions
 };
 
 /// A memory and the workers that can address it.

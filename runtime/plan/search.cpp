@@ -5,6 +5,7 @@
 
 #include "plan/lengths.hpp"
 #include "plan/recipes.hpp"
+#include "spec/on_chip_tile.hpp"
 
 namespace weft::plan {
 namespace {
@@ -104,6 +105,12 @@ std::optional<Candidate> search(const ConvolutionProblem& problem, const Machine
     return true;
   };
   for (const Dims& start : {whole_frame, usual_tile, least_tile}) attempt(start);
+  // These run as one kernel, which a search along one axis at a time would not find.
+  if (options.size() == 2 && std::ranges::all_of(options, [](const std::vector<Index>& lengths) {
+        return std::ranges::binary_search(lengths, kTileLength);
+      })) {
+    attempt({kTileLength, kTileLength});
+  }
   // One axis at a time, until none gains.
   for (bool gained = best.has_value(); std::exchange(gained, false);) {
     for (int index = 0; index < chosen.size(); ++index) {

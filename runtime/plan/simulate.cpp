@@ -70,13 +70,13 @@ class Simulation {
     }
   }
 
-  [[nodiscard]] double slowdown(const Resource& resource) const {
+  [[nodiscard]] double slowdown(const Resource& resource, const Op& op) const {
     if (resource.kind != Resource::Kind::from_host && resource.kind != Resource::Kind::to_host) return 1;
     const auto other =
         queues_.find({resource.device,
                       resource.kind == Resource::Kind::to_host ? Resource::Kind::from_host : Resource::Kind::to_host});
     const bool contended = other != queues_.end() && other->second.lanes.front().op != kIdle;
-    return contended ? 1 + machine_.devices[resource.device].pinned.contention : 1;
+    return contended ? op.contended_seconds / op.seconds : 1;
   }
 
   /// Starts what can start, and moves to the next end. False once nothing runs.
@@ -94,7 +94,8 @@ class Simulation {
     double step = std::numeric_limits<double>::infinity();
     for (auto& [resource, queue] : queues_) {
       for (Lane& lane : queue.lanes) {
-        if (lane.op != kIdle) step = std::min(step, lane.left * running.emplace_back(&lane, slowdown(resource)).second);
+        if (lane.op != kIdle)
+          step = std::min(step, lane.left * running.emplace_back(&lane, slowdown(resource, ops_[lane.op])).second);
       }
     }
     now_ += running.empty() ? 0 : step;

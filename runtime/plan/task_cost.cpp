@@ -5,6 +5,7 @@
 #include "plan/lengths.hpp"
 #include "spec/bundle.hpp"
 #include "spec/gpu_method.hpp"
+#include "spec/on_chip_pair.hpp"
 
 namespace weft::plan {
 namespace {
@@ -39,7 +40,7 @@ struct Load {
     array_bytes = reading_lines * static_cast<double>(sweep.load.held * width_of(sweep.in.type)) +
                   writing_lines * static_cast<double>(sweep.store.end * width_of(sweep.out.type));
     transforms = sweep.transform == Transform::convolve ? 2 : sweep.transform == Transform::none ? 0 : 1;
-    filter_bytes = sweep.transform == Transform::convolve ? filter_lines * length * point_bytes : 0;
+    filter_bytes = has_filter(sweep) ? filter_lines * length * point_bytes : 0;
     rate = sweep.precision == Precision::float32 ? device.single_rate : device.double_rate;
   }
 };
@@ -74,16 +75,33 @@ double on_chip_seconds(const Sweep& sweep, const OnChipLaunch& launch, const Dev
                            (load.filter_bytes > 0 ? 10 : 0);
   const double compute = load.points * per_point / (0.9 * load.rate);
 
+  if (suits_plain_kernel(sweep)) return std::max(memory, compute);
   // Loading overlaps computing only between different blocks of one multiprocessor.
   const int blocks = on_chip_thread_limit(points, sweep.precision) / (launch.lines * launch.threads_per_line);
   return std::max(memory, compute) + std::min(memory, compute) * 0.8 / blocks;
 }
 
+double tile_seconds(const OnChipTiles& tiles, const Device& device) {
+  constexpr double kInstructionsPerPoint = 240;
+  const double points =
+      static_cast<double>(line_count(tiles.rows) * line_count(tiles.columns)) * kTileLength * kTileLength;
+  // Shared memory sets the pace, unless the GPU is slow in the precision.
+  const double rate = tiles.rows.precision == Precision::float32 ? device.single_rate : device.double_rate;
+  const double bytes = 2 * points * static_cast<double>(size_of(complex_type(tiles.rows.precision)));
+  return std::max(points * kInstructionsPerPoint / rate, bytes / device.bandwidth);
+}
+
 TaskCost gpu_sweep_cost(const Sweep& sweep, const GpuMethod& method, const Device& device) {
+  if (method.tiles) return {tile_seconds(*method.tiles, device), 0};
   if (method.prefers_on_chip()) {
+    constexpr double kPairedShare = 0.45;
+    const std::vector<OnChipPart>& parts = method.on_chip->parts;
     TaskCost cost{-kLaunchSeconds, method.on_chip->work_bytes};
-    for (const auto& [part, launch] : method.on_chip->parts)
-      cost.seconds += on_chip_seconds(part, launch, device) + kLaunchSeconds;
+    for (auto part = parts.begin(); part != parts.end(); ++part) {
+      const bool follows = part != parts.begin() && pair_up(part[-1], *part);
+      cost.seconds +=
+          on_chip_seconds(part->sweep, part->launch, device) * (follows ? kPairedShare : 1) + kLaunchSeconds;
+    }
     return cost;
   }
   const Load load(sweep, device);
@@ -183,19 +201,39 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
   return total;
 }
 
-}  // namespace
-
-Link link_between(const Machine& machine, int from, int to, bool pinned) {
-  const Device& far = machine.devices[to == kHost ? from : to];
-  Link link = from != kHost && to != kHost ? far.peer : pinned ? far.pinned : far.pageable;
-  if (to == kHost) std::swap(link.up, link.down);
-  return link;
+double run_bytes(const CopyShape& shape) {
+  return static_cast<double>(shape.width * (has_dense_rows(shape) ? shape.extent.back() : 16));
 }
 
-double transfer_seconds(const CopyShape& shape, double seconds_per_byte) {
+/// What DMA reaches of a link's rate. It moves rows shorter than 8 KiB by a slower method, and pays for each row that
+/// lies in another page of the host's.
+double dma_share(const CopyShape& shape, bool to_host) {
+  const double run = run_bytes(shape);
+  const int rows = shape.extent.size() - 2;
+  const bool far_apart = rows >= 0 && std::abs((to_host ? shape.to : shape.from)[rows]) >= (1 << 20);
+  if (run < (8 << 10) && rows >= 0) return 0.7 * efficiency(run, far_apart ? 1000 : 250);
+  return efficiency(run, far_apart ? 2500 : 400);
+}
+
+}  // namespace
+
+TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int from, int to, bool pinned) {
   constexpr double kLatency = 15e-6;
-  const auto run = static_cast<double>(shape.width * (has_dense_rows(shape) ? shape.extent.back() : 16));
-  return kLatency + static_cast<double>(shape.bytes()) * seconds_per_byte / efficiency(run, 200);
+  const Device& far = machine.devices[to == kHost ? from : to];
+  const bool peers = from != kHost && to != kHost;
+  const bool staged = !peers && (!pinned || needs_staging(shape, to == kHost));
+  const Link link = peers ? far.peer : staged ? far.pageable : far.pinned;
+  const double share =
+      peers || staged || !far.is_gpu() ? efficiency(run_bytes(shape), 200) : dma_share(shape, to == kHost);
+  const auto bytes = static_cast<double>(shape.bytes());
+  const double alone = bytes / ((to == kHost ? link.down : link.up) * share);
+  // The same threads stage both directions, so short runs slow those as much. DMA has an engine for each.
+  return {kLatency + alone, kLatency + std::max(alone, bytes / (link.both * (staged ? share : 1)))};
+}
+
+double seconds_together(const TransferCost& a, const TransferCost& b) {
+  if (a.contended < b.contended) return seconds_together(b, a);
+  return a.contended == 0 ? 0 : b.contended + a.alone * (1 - b.contended / a.contended);
 }
 
 TaskCost cost_of(const TaskBody& body, const Device& device, int busy_workers) {

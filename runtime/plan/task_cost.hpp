@@ -13,11 +13,17 @@ struct TaskCost {
 /// What StarPU adds to a task.
 inline constexpr double kTaskSeconds = 8e-6;
 
-/// The link that a transfer between two devices takes, in the direction given by `up`.
-Link link_between(const Machine& machine, int from, int to, bool pinned);
+/// The time that a transfer takes with the link to itself, and while traffic goes the other way.
+struct TransferCost {
+  double alone = 0;
+  double contended = 0;
+};
 
-/// For a copy over a link that moves a byte in `seconds_per_byte`. Short runs of contiguous bytes move more slowly.
-double transfer_seconds(const CopyShape& shape, double seconds_per_byte);
+/// `pinned` concerns the end that is in host memory.
+TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int from, int to, bool pinned);
+
+/// For one transfer in each direction, started together.
+double seconds_together(const TransferCost& a, const TransferCost& b);
 
 /// `busy_workers` of the device share its memory bandwidth.
 TaskCost cost_of(const TaskBody& body, const Device& device, int busy_workers);

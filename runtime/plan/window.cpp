@@ -40,7 +40,7 @@ void find_inputs(const Window& window, Frames& frames) {
 Index hop_of(const Window& window, Index samples) {
   // Where it costs little, tiles start a whole number of 32-byte sectors apart.
   const Index overlap = round_up(window.taps - 1, 8);
-  return samples - (samples >= 256 && samples >= 4 * overlap ? overlap : window.taps - 1);
+  return samples - (samples >= 128 && samples >= 4 * overlap ? overlap : window.taps - 1);
 }
 
 Index least_whole_frame(const Window& window) { return std::max(least_frame(window, 0, window.outputs), window.taps); }

@@ -17,13 +17,6 @@ constexpr double kReachable = 0.88;
 /// Host memory is not measured, which would slow every start. These are typical of server processors, bytes a second.
 constexpr double kCoreBandwidth = 20e9;
 constexpr double kNodeBandwidth = 120e9;
-constexpr double kStagingThreadRate = 5e9;
-
-/// What staging reaches of the rate from pinned memory, given enough threads.
-constexpr double kStagedShare = 0.72;
-
-/// Traffic through host memory slows traffic the other way by about this much, a second for a second.
-constexpr double kHostContention = 0.35;
 
 /// One core's speed, in the cost model's instructions a second, from a transform that stays in its cache.
 double measure_core_rate() {
@@ -45,7 +38,7 @@ double measure_core_rate() {
 /// Bytes a second, from StarPU's bus calibration.
 double bus_rate(unsigned from, unsigned to) {
   const double rate = 1e6 * starpu_transfer_bandwidth(from, to);
-  return std::isfinite(rate) && rate > 0 ? rate : kStagingThreadRate;
+  return std::isfinite(rate) && rate > 0 ? rate : kCoreBandwidth / 4;
 }
 
 std::vector<int> workers_of(starpu_worker_archtype type) {
@@ -72,7 +65,7 @@ plan::Device cpu_device(const Host& host, const starpu::Site& site) {
   device.bandwidth = std::min(kCoreBandwidth * std::max(device.workers, 1), kNodeBandwidth * host.numa_nodes);
   device.vector_bytes = cpu::vector_bytes();
   device.cache = host.cache_per_core;
-  device.pinned = device.pageable = device.peer = {kCoreBandwidth / 2, kCoreBandwidth / 2, 1};
+  device.pinned = device.pageable = device.peer = {kCoreBandwidth / 2, kCoreBandwidth / 2, kCoreBandwidth / 4};
   return device;
 }
 
@@ -84,13 +77,13 @@ plan::Link peer_link(const starpu::Site& site, const std::vector<starpu::Site>& 
     link.up = std::min(link.up, bus_rate(other.node, site.node));
     link.down = std::min(link.down, bus_rate(site.node, other.node));
   }
+  link.both = std::min(link.up, link.down);
   return link;
 }
 
 }  // namespace
 
-plan::Device describe_gpu(int gpu, const cuda::GpuFacts& facts, plan::Link host, plan::Link peers,
-                          int staging_threads) {
+plan::Device describe_gpu(int gpu, const cuda::GpuFacts& facts, const HostLinks& host, plan::Link peers) {
   plan::Device device;
   device.name = "gpu " + std::to_string(gpu);
   device.gpu = gpu;
@@ -99,10 +92,8 @@ plan::Device describe_gpu(int gpu, const cuda::GpuFacts& facts, plan::Link host,
   device.double_rate = facts.double_rate;
   device.bandwidth = device.worker_bandwidth = kReachable * facts.bandwidth;
   device.shared_memory = facts.shared_memory;
-  const double staged = kStagingThreadRate * staging_threads;
-  device.pinned = {host.up, host.down, kHostContention};
-  device.pageable = {std::min(kStagedShare * host.up, staged), std::min(kStagedShare * host.down, staged),
-                     kHostContention};
+  device.pinned = host.pinned;
+  device.pageable = host.pageable;
   device.peer = peers;
   return device;
 }
@@ -113,7 +104,8 @@ std::vector<int> running_gpus() {
   return gpus;
 }
 
-Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu_workers, int staging_threads) {
+Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu_workers,
+                         const std::function<HostLinks(int gpu)>& links_of) {
   Inventory inventory;
   std::vector<starpu::Site>& sites = inventory.sites;
   sites.push_back({STARPU_MAIN_RAM, false, {}, {}});
@@ -134,9 +126,8 @@ Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu
   }
   for (std::size_t index = 0; index < gpus.size(); ++index) {
     const starpu::Site& site = sites.emplace_back(gpu_sites[index]);
-    const plan::Link host_link{bus_rate(STARPU_MAIN_RAM, site.node), bus_rate(site.node, STARPU_MAIN_RAM)};
     inventory.machine.devices.push_back(
-        describe_gpu(gpus[index], cuda::facts_of(gpus[index]), host_link, peer_link(site, gpu_sites), staging_threads));
+        describe_gpu(gpus[index], cuda::facts_of(gpus[index]), links_of(gpus[index]), peer_link(site, gpu_sites)));
   }
   return inventory;
 }

@@ -14,12 +14,18 @@ struct Inventory {
   std::vector<starpu::Site> sites;
 };
 
-/// The host with at most `cpu_workers` workers (all if negative), any other NUMA nodes that StarPU keeps apart, and
-/// `gpus` in their order. `staging_threads` serve each GPU.
-Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu_workers, int staging_threads);
+/// Between a GPU and the two kinds of host memory.
+struct HostLinks {
+  plan::Link pinned;
+  plan::Link pageable;
+};
 
-/// `host` and `peers` need only their rates.
-plan::Device describe_gpu(int gpu, const cuda::GpuFacts& facts, plan::Link host, plan::Link peers, int staging_threads);
+/// The host with at most `cpu_workers` workers (all if negative), any other NUMA nodes that StarPU keeps apart, and
+/// `gpus` in their order.
+Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu_workers,
+                         const std::function<HostLinks(int gpu)>& links_of);
+
+plan::Device describe_gpu(int gpu, const cuda::GpuFacts& facts, const HostLinks& host, plan::Link peers);
 
 /// The GPUs that StarPU drives.
 std::vector<int> running_gpus();

@@ -1,6 +1,7 @@
 // Every length of the fused GPU kernel, in each of its roles.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "jobs/rig.hpp"
 #include "spec/on_chip.hpp"
@@ -8,7 +9,8 @@
 namespace weft::test {
 namespace {
 
-void check_on(Location gpu, const Scenario& job) {
+/// Returns the plan's description.
+std::string check_on(Location gpu, const Scenario& job) {
   Random random(1);
   const Grid samples = random_grid(job.in_shape, job.in_type, random);
   const Grid taps = random_grid(job.kernel_shape, job.kernel_type, random);
@@ -21,6 +23,7 @@ void check_on(Location gpu, const Scenario& job) {
   INFO(job.text() << '\n' << plan.describe());
   plan.run();
   CHECK(job.error(out.read(), samples, taps) <= tolerance(precision_of(job.out_type)));
+  return plan.describe();
 }
 
 }  // namespace
@@ -51,6 +54,25 @@ TEST_CASE("every fused length is right, as rows and as columns", "[fused]") {
       job.derive_convolution();
       check_on(gpu, job);
     }
+  }
+}
+
+TEST_CASE("small tiles of two axes are convolved by one kernel", "[fused]") {
+  const Location gpu = require_own_memories(1).front();
+  if (gpu.kind != Location::Kind::gpu) SKIP("needs a GPU");
+  const DType type = GENERATE(DType::float32, DType::float64, DType::complex64, DType::complex128);
+  for (int rule = 0; rule < 5; ++rule) {
+    Scenario job;
+    job.kind = rule % 2 == 0 ? Scenario::Kind::convolve : Scenario::Kind::correlate;
+    job.in_shape = {2, 290 + rule, 401};
+    job.kernel_shape = {1 + rule % 2, 2, 3};
+    job.kernel_type = job.out_type = type;
+    job.in_type = rule == 3 ? DType::int16 : type;
+    job.axes = {1, 2};
+    job.mode = rule % 3;
+    job.boundary = static_cast<Boundary>(rule);
+    job.derive_convolution();
+    CHECK_THAT(check_on(gpu, job), Catch::Matchers::ContainsSubstring(is_complex(type) ? "x64x64" : "x64x128"));
   }
 }
 

@@ -20,9 +20,9 @@ plan::Machine invented_machine(int gpus, Index memory, int cpu_workers) {
                                3e12,
                                0,
                                227 << 10,
-                               {45e9, 50e9, 0.55},
-                               {35e9, 35e9, 0.55},
-                               {400e9, 400e9, 0}});
+                               {45e9, 50e9, 30e9},
+                               {35e9, 35e9, 22e9},
+                               {400e9, 400e9, 400e9}});
   }
   return machine;
 }

@@ -19,8 +19,7 @@ void interpret(const plan::Graph& graph, std::vector<Bytes>& buffers, Random& ra
   std::vector<std::byte*> addresses(buffers.size());
   std::transform(buffers.begin(), buffers.end(), addresses.begin(), [](Bytes& buffer) { return buffer.data(); });
   // Each width of the fused kernel that this processor has, and FFTW alone.
-  const auto backend =
-      cpu::make_backend(std::min(32 * static_cast<int>(random.between(0, 2)), cpu::vector_bytes()), false);
+  const auto backend = cpu::make_backend(std::min(32 * static_cast<int>(random.between(0, 2)), cpu::vector_bytes()));
   std::vector<bool> done(graph.ops.size());
   const auto run = [&](const auto& self, int index) -> void {
     const plan::Op& op = graph.ops[index];
