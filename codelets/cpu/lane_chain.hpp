@@ -12,6 +12,27 @@ namespace weft::cpu {
 
 using ops::Complex;
 
+/// Fetches the next bundle's input a little at a time while this one is transformed, which hides the memory's delay.
+struct Lookahead {
+  static constexpr Index kStep = 128;
+  const std::byte* run = nullptr;
+  Index run_bytes = 0;
+  Index pitch = 0;
+  Index runs = 0;
+  Index offset = 0;
+
+  WEFT_HD void step() {
+    if (runs == 0) return;
+    __builtin_prefetch(run + offset, 0, 2);
+    __builtin_prefetch(run + offset + kStep / 2, 0, 2);
+    offset += kStep;
+    if (offset < run_bytes) return;
+    offset = 0;
+    run += pitch;
+    --runs;
+  }
+};
+
 template <class V>
 class LaneChain {
  public:
@@ -45,27 +66,41 @@ class LaneChain {
     return V::kCount - static_cast<Index>(address % 64) / width % V::kCount;
   }
 
+  [[nodiscard]] WEFT_HD Lookahead lookahead(const LineOrigin& next) const {
+    const LoadMap& map = sweep_.load;
+    const LineOrigin& step = sweep_.batch[0].step;
+    const Index width = sweep_.fold ? sizeof(Real) : 2 * sizeof(Real);
+    const ops::Run held = ops::direct_loads(map, next, sweep_.fold ? 2 * length_ : length_);
+    const std::byte* first =
+        bindings_.address(sweep_.in) + (next.in + (next.read + held.begin - map.first) * map.stride) * width;
+    // Longer columns would evict each other before they are used.
+    if (map.stride != 1 && length_ > 2048) return {};
+    if (map.stride != 1) return {first, V::kCount * width, map.stride * width, held.end - held.begin};
+    return {first, (held.end - held.begin) * width, (step.in + step.read) * width, V::kCount};
+  }
+
   [[nodiscard]] WEFT_HD Point root(Index exponent) const { return {V(roots_[exponent].re), V(roots_[exponent].im)}; }
 
   WEFT_HD void run_bundle(const LineOrigin& origin, Index lines) const {
     auto* points = reinterpret_cast<Point*>(bindings_.work);
     if (sweep_.fold) {
-      load<1>(origin, lines, [&](Index i, const V& sample) {
+      load<1>(origin, lines, [&](Index i, int, const V& sample) {
         if (i < length_) points[i].re = sample;
         if (i >= length_) points[i - length_] = ops::fold(points[i - length_].re, sample, root(i - length_));
       });
     } else {
       const V sign(ops::conjugates_loads(sweep_) ? -1.0 : 1.0);
-      load<2>(origin, lines, [&](Index i, const V& part) {
-        (i % 2 == 0 ? points[i / 2].re : points[i / 2].im) = i % 2 == 0 ? part : part * sign;
+      load<2>(origin, lines, [&](Index i, int part, const V& value) {
+        (part == 0 ? points[i].re : points[i].im) = part == 0 ? value : value * sign;
       });
     }
+    Lookahead ahead = lookahead(ops::advance(origin, sweep_.batch[0].step, lines));
     for (bool again = sweep_.transform == Transform::convolve, filters = sweep_.filters_loads;; filters = true) {
       if (filters) {
         multiply(origin, lines, points, points + length_);
         points += length_;
       }
-      transform(points);
+      transform(points, ahead);
       if (!std::exchange(again, false)) break;
     }
     for (Index lane = 0; sweep_.check_finite && lane < lines; ++lane) {
@@ -78,11 +113,12 @@ class LaneChain {
     const V imaginary_scale = sweep_.transform == Transform::forward ? scale : -scale;
     if (sweep_.unfold) {
       for (Index i = 0; i < length_; ++i) points[places[i]] = ops::unfold(conj(points[places[i]]), root(i));
-      store<1>(origin, lines,
-               [&](Index i) { return (i < length_ ? points[places[i]].re : points[places[i - length_]].im) * scale; });
+      store<1>(origin, lines, [&](Index i, int) {
+        return (i < length_ ? points[places[i]].re : points[places[i - length_]].im) * scale;
+      });
     } else {
-      store<2>(origin, lines, [&](Index i) {
-        return i % 2 == 0 ? points[places[i / 2]].re * scale : points[places[i / 2]].im * imaginary_scale;
+      store<2>(origin, lines, [&](Index i, int part) {
+        return part == 0 ? points[places[i]].re * scale : points[places[i]].im * imaginary_scale;
       });
     }
   }
@@ -115,35 +151,43 @@ class LaneChain {
     }
     V re(0.0);
     read_lanes<V, 2>({&filter->re, step, 0, 0, lines}, {stride, length_, 0, length_, length_}, length_,
-                     [&](Index i, const V& part) {
-                       if (i % 2 == 0) re = part;
-                       if (i % 2 != 0) product[i / 2] = conj(spectrum[places[i / 2]] * Point{re, part});
+                     [&](Index i, int part, const V& value) {
+                       if (part == 0) re = value;
+                       if (part != 0) product[i] = conj(spectrum[places[i]] * Point{re, value});
                      });
   }
 
   /// One stage of decimation in frequency, on each run of `span` among `count` points.
   template <int Radix>
-  WEFT_HD void stage(Point* points, Index count, Index span) const {
+  WEFT_HD void stage(Point* points, Index count, Index span, Lookahead& ahead) const {
     const Index gap = span / Radix;
     const Index pace = 4 * length_ / span;
     for (Point* run = points; run != points + count; run += span) {
       for (Index j = 0; j < gap; ++j) {
         Point v[Radix];  // NOLINT(modernize-avoid-c-arrays): the butterflies also serve GPU code
+        Point* at = run + j;
         WEFT_UNROLL
-        for (int r = 0; r < Radix; ++r) v[r] = run[j + r * gap];
+        for (int r = 0; r < Radix; ++r, at = opaque(at + gap)) v[r] = *at;
+        WEFT_UNROLL
+        for (int r = 0; r < (Radix + 2) / 3; ++r) ahead.step();
         ops::butterfly(v);
         if (j > 0) {
+          const Complex<Real>* power = roots_;
           WEFT_UNROLL
-          for (int r = 1; r < Radix; ++r) v[r] = v[r] * root(j * r * pace);
+          for (int r = 1; r < Radix; ++r) {
+            power = opaque(power + j * pace);
+            v[r] = v[r] * Point{V(power->re), V(power->im)};
+          }
         }
+        at = opaque(run + j);
         WEFT_UNROLL
-        for (int r = 0; r < Radix; ++r) run[j + r * gap] = v[r];
+        for (int r = 0; r < Radix; ++r, at = opaque(at + gap)) *at = v[r];
       }
     }
   }
 
   /// Depth first from the stage at which a run fits the first-level cache.
-  WEFT_HD void transform(Point* points) const {
+  WEFT_HD void transform(Point* points, Lookahead& ahead) const {
     constexpr Index kCached = (24 << 10) / sizeof(Point);
     Index block = length_;
     for (const int radix : tables_.radices) block /= block > kCached ? radix : 1;
@@ -152,13 +196,13 @@ class LaneChain {
       for (const int radix : tables_.radices) {
         const Index count = std::max(span, block);
         switch (start % count == 0 ? radix : 0) {
-          case 2: stage<2>(points + start, count, span); break;
-          case 3: stage<3>(points + start, count, span); break;
-          case 4: stage<4>(points + start, count, span); break;
-          case 5: stage<5>(points + start, count, span); break;
-          case 6: stage<6>(points + start, count, span); break;
-          case 8: stage<8>(points + start, count, span); break;
-          case 10: stage<10>(points + start, count, span); break;
+          case 2: stage<2>(points + start, count, span, ahead); break;
+          case 3: stage<3>(points + start, count, span, ahead); break;
+          case 4: stage<4>(points + start, count, span, ahead); break;
+          case 5: stage<5>(points + start, count, span, ahead); break;
+          case 6: stage<6>(points + start, count, span, ahead); break;
+          case 8: stage<8>(points + start, count, span, ahead); break;
+          case 10: stage<10>(points + start, count, span, ahead); break;
           default: break;
         }
         span /= radix;

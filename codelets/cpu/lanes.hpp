@@ -77,6 +77,14 @@ WEFT_HD void transpose(std::array<V, V::kCount>& square) {
   }
 }
 
+/// Keeps a pointer's steps as they are written. The compiler would otherwise give each row of a square a pointer of its
+/// own, which is more than there are registers.
+template <class Element>
+WEFT_HD Element* opaque(Element* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
 /// How far ahead columns are prefetched, into the second-level cache. Rows a power of two apart share a few cache sets,
 /// which more would overflow.
 inline constexpr Index kRowsAhead = 16;
@@ -92,6 +100,15 @@ struct LaneSide {
   Index lines;
 
   [[nodiscard]] WEFT_HD Real* line(Index lane) const { return first + lane * line_step * Parts; }
+  /// Reals from a sample of one row to the same of the next.
+  [[nodiscard]] WEFT_HD Index pitch() const { return (line_step + position_step) * Parts; }
+
+  /// The samples from `position` of a row to the next cache line, and at most a register's worth. Rows a power of two
+  /// apart evict each other, so a cache line that two squares share would be fetched twice.
+  [[nodiscard]] WEFT_HD Index to_cache_line(Index at) const {
+    const auto reals = static_cast<Index>(reinterpret_cast<std::uintptr_t>(first + at * Parts) / sizeof(Real));
+    return (V::kCount - (pitch() % V::kCount == 0 ? reals % V::kCount / Parts * Parts : 0)) / Parts;
+  }
 };
 
 template <int Parts, class Real, std::size_t Size>
@@ -104,7 +121,8 @@ template <int Parts, class Real, std::size_t Size>
   }
 }
 
-/// Calls `take(index, lanes)` for each real of the frame, in order. Lanes past the last line hold something finite.
+/// Calls `take(sample, part, lanes)` for each real of the frame, in order. Lanes past the last line hold something
+/// finite.
 template <class V, int Parts, class Take>
 WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side, const LoadMap& map, Index samples,
                         Take take) {
@@ -124,51 +142,58 @@ WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side
           __builtin_prefetch(row + kRowsAhead * map.stride * Parts + part * kLanes, 0, 2);
       }
       if constexpr (Parts == 1) {
-        take(i, V::load(row));
+        take(i, 0, V::load(row));
       } else {
         const ops::Complex<V> point = V::unzip(V::load(row), V::load(row + kLanes));
-        take(2 * i, point.re);
-        take(2 * i + 1, point.im);
+        take(i, 0, point.re);
+        take(i, 1, point.im);
       }
     }
     return;
   }
+  constexpr Index kSide = kLanes / Parts;
   const Index last = std::min(map.first + map.held, map.end);
-  for (Index start = 0; start < samples; start += kLanes / Parts) {
-    std::array<V, kLanes> square;
-    const Index lowest = side.position + start;
-    const bool inside = side.lines == kLanes && lowest >= map.first &&
-                        lowest + (kLanes - 1) * side.position_step + kLanes / Parts <= last;
-    if (inside) {
-      const Real* row = side.first + (lowest - map.first) * Parts;
+  // Squares that start in [low, high] lie wholly in the operand and the frame.
+  const Index low = map.first - side.position;
+  const Index high =
+      side.lines < kLanes ? -1 : std::min(samples, last - side.position - (kLanes - 1) * side.position_step) - kSide;
+  const Index pitch = side.pitch();
+  std::array<V, kLanes> square;
+  for (Index start = 0, count = samples < 16 * kSide ? kSide : side.to_cache_line(-low); start < samples;
+       start += std::exchange(count, kSide)) {
+    for (; count == kSide && start >= low && start <= high; start += kSide) {
+      const Real* row = side.first + (start - low) * Parts;
       WEFT_UNROLL
-      for (int lane = 0; lane < kLanes; ++lane, row += (side.line_step + side.position_step) * Parts) {
-        __builtin_prefetch(row + 8 * kLanes, 0, 2);
+      for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + pitch)) {
+        __builtin_prefetch(row + 4 * kLanes, 0, 2);
         square[lane] = V::load(row);
       }
+      transpose(square);
+      WEFT_UNROLL
+      for (int index = 0; index < kLanes; ++index) take(start + index / Parts, index % Parts, square[index]);
     }
-    WEFT_UNROLL
+    count = std::min(count, samples - start);
+    if (count == 0) break;
+    std::array<V, kLanes> edge;
     for (int lane = 0; lane < kLanes; ++lane) {
-      if (inside) break;
       const Index line = std::min<Index>(lane, side.lines - 1);
       const Index position = side.position + line * side.position_step + start;
       const Real* row = side.line(line) + (position - map.first) * Parts;
       std::array<Real, kLanes> spare;
-      if (position < map.first || position + kLanes / Parts > last) [[unlikely]] {
-        read_edge<Parts>(side.line(line), map, position, std::min<Index>(samples - start, kLanes / Parts), spare);
+      if (position < map.first || position + kSide > last) {
+        read_edge<Parts>(side.line(line), map, position, count, spare);
         row = spare.data();
       }
-      square[lane] = V::load(row);
+      edge[lane] = V::load(row);
     }
-    transpose(square);
-    WEFT_UNROLL
-    for (int index = 0; index < kLanes; ++index) {
-      if (start * Parts + index < samples * Parts) take(start * Parts + index, square[index]);
+    transpose(edge);
+    for (Index sample = 0; sample < count; ++sample) {
+      for (int part = 0; part < Parts; ++part) take(start + sample, part, edge[sample * Parts + part]);
     }
   }
 }
 
-/// Stores `give(index)` for each real of the frame that the map keeps.
+/// Stores `give(sample, part)` for each real of the frame that the map keeps.
 template <class V, int Parts, class Give>
 WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, const StoreMap& map, Index samples,
                          Give give) {
@@ -181,7 +206,7 @@ WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, con
       (reinterpret_cast<std::uintptr_t>(side.first) | pitch) % 64 == 0) {
     for (Index i = map.skip; i < end; ++i) {
       Real* row = side.first + (side.position + i) * map.stride * Parts;
-      const ops::Complex<V> pairs = V::zip(give(2 * i), give(2 * i + 1));
+      const ops::Complex<V> pairs = V::zip(give(i, 0), give(i, 1));
       pairs.re.store_past_cache(row);
       pairs.im.store_past_cache(row + kLanes);
     }
@@ -195,9 +220,9 @@ WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, con
       for (int part = 0; part < Parts; ++part)
         __builtin_prefetch(row + kRowsAhead / 2 * map.stride * Parts + part * kLanes, 1);
       if constexpr (Parts == 1) {
-        give(i).store(target);
+        give(i, 0).store(target);
       } else {
-        const ops::Complex<V> pairs = V::zip(give(2 * i), give(2 * i + 1));
+        const ops::Complex<V> pairs = V::zip(give(i, 0), give(i, 1));
         pairs.re.store(target);
         pairs.im.store(target + kLanes);
       }
@@ -205,15 +230,34 @@ WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, con
     }
     return;
   }
-  for (Index start = map.skip; start < end; start += kLanes / Parts) {
+  constexpr Index kSide = kLanes / Parts;
+  const Index whole_end = std::min(samples, map.end - side.position - (kLanes - 1) * side.position_step);
+  Index start = map.skip;
+  if (side.lines == kLanes && whole_end - start >= kSide) {
+    // The first and the last square overlap their neighbours, which stores some samples twice.
+    const Index row_pitch = side.pitch();
+    for (Index hop = side.to_cache_line(side.position + start);;
+         start = std::min(start + std::exchange(hop, kSide), whole_end - kSide)) {
+      std::array<V, kLanes> square;
+      WEFT_UNROLL
+      for (int index = 0; index < kLanes; ++index) square[index] = give(start + index / Parts, index % Parts);
+      transpose(square);
+      Real* row = side.first + (side.position + start) * Parts;
+      WEFT_UNROLL
+      for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + row_pitch)) {
+        __builtin_prefetch(row + 4 * kLanes, 0, 2);
+        square[lane].store(row);
+      }
+      if (start + kSide == whole_end) break;
+    }
+    start = whole_end;
+  }
+  for (; start < end; start += kSide) {
     std::array<V, kLanes> square;
-    WEFT_UNROLL
     for (int index = 0; index < kLanes; ++index)
-      square[index] = give(std::min(start * Parts + index, samples * Parts - 1));
+      square[index] = give(std::min(start + index / Parts, samples - 1), index % Parts);
     transpose(square);
-    WEFT_UNROLL
-    for (int lane = 0; lane < kLanes; ++lane) {
-      if (lane >= side.lines) break;
+    for (int lane = 0; lane < side.lines; ++lane) {
       const Index position = side.position + lane * side.position_step + start;
       const Index count = std::min(samples - start, map.end - position) * Parts;
       Real* row = side.line(lane) + position * Parts;

@@ -161,7 +161,7 @@ double lane_instructions(const Sweep& sweep, const Load& load, const Device& dev
       static_cast<double>(round_up(sweep.batch[0].extent, lanes)) / static_cast<double>(sweep.batch[0].extent);
   const double spill =
       1 + 0.25 * std::log2(1 + static_cast<double>(lane_work_bytes(sweep, device.vector_bytes)) / 65536);
-  const double moving = (sweep.load.stride == 1 ? 5 : 3) + (sweep.store.stride == 1 ? 5 : 3) + (sweep.fold ? 2 : 0) +
+  const double moving = (sweep.load.stride == 1 ? 4 : 3) + (sweep.store.stride == 1 ? 4 : 3) + (sweep.fold ? 2 : 0) +
                         (sweep.unfold ? 2 : 0) + (load.filter_bytes > 0 ? 3 : 0) +
                         100 / static_cast<double>(sweep.length);
   return (load.transforms * 1.1 * std::log2(sweep.length) * spill + moving) * idle *
