@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "weft/weft.hpp"
+#include "jobs.hpp"
 
 namespace weft::cli {
 
@@ -22,26 +22,17 @@ inline const std::map<std::string, Boundary> kBoundaries{{"zero", Boundary::zero
 inline const std::map<std::string, Precision> kPrecisions{{"single", Precision::float32},
                                                           {"double", Precision::float64}};
 
-/// A job on files. It is a transform if `kind` is set.
+/// What all the commands that work on files are told.
 struct FileJob {
   RuntimeOptions runtime;
-  std::string input;
-  std::string kernel;
-  std::string output;
+  std::array<std::string, 2> inputs;
+  std::array<std::string, 4> outputs;  ///< empty where a result is not wanted
   std::optional<Precision> precision;
-
-  std::optional<FftKind> kind;
-  FftOptions fft;
-  Index real_length = 0;
-  bool correlate = false;
-  ConvolutionOptions convolution;
-
   bool stats = false;
   std::string trace;
 };
 
-void run_file_job(const FileJob& job);
-
+void run_file_job(const FileJob& job, const Computation& computation);
 void print_info(const RuntimeOptions& options);
 
 [[noreturn]] inline void reject(const std::string& message) { throw Error(ErrorCode::invalid_argument, message); }

@@ -36,12 +36,24 @@ void add_device_options(CLI::App& command, RuntimeOptions& runtime) {
            [&](const std::string& text) { runtime.gpu_memory = parse_size(text); });
 }
 
+/// What the file commands' options are parsed into.
+struct Arguments {
+  FileJob job;
+  FftOptions fft;
+  Index real_length = 0;
+  DctOptions dct;
+  ConvolutionOptions convolution;
+  DerivativeOptions derivative;
+  DeconvolutionOptions deconvolution;
+  MatchOptions match;
+};
+
 CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::string& help, const std::string& example,
-                           FileJob& job) {
+                           FileJob& job, const Computation& computation) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.footer("Example: weft " + name + " " + example);
-  command.add_option("input", job.input, "An NPY file")->required()->type_name("");
-  command.add_option("-o,--output", job.output, "The NPY file to write")->required()->type_name("FILE");
+  command.add_option("input", job.inputs[0], "The array")->required()->type_name("");
+  command.add_option("-o,--output", job.outputs[0], "The file to write")->required()->type_name("FILE");
   add_device_options(command, job.runtime);
   add_choice(command, "--precision", kPrecisions, job.precision,
              "Of the arithmetic and the output (default: the inputs')");
@@ -49,23 +61,36 @@ CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::st
   command.add_flag("--stats", job.stats, "Print the plan, and the tasks, busy time and bytes of each device");
   command.add_option("--trace", job.trace, "Write the tasks and transfers as Chrome trace JSON")->type_name("FILE");
   command.add_flag("--quiet")->description("Print only errors and what other options ask for");
+  command.callback([&job, computation] { run_file_job(job, computation); });
   return command;
 }
 
-void add_transform(CLI::App& app, const std::string& name, const std::string& help, const std::string& example,
-                   FileJob& job) {
-  CLI::App& command = add_file_command(app, name, help, example, job);
-  add_dims(command, "--axes", job.fft.axes, "Such as 0,2 (default: all)");
-  add_choice(command, "--norm", kNorms, job.fft.norm, "As in NumPy (default: backward)");
-  if (name == "irfft") {
-    command.add_option("--size", job.real_length, "The length of the last axis (default: 2 * (bins - 1))")
-        ->check(CLI::Range(Index{1}, Index{1} << 58).description(""))
-        ->type_name("N");
+void add_transforms(CLI::App& app, Arguments& arguments) {
+  const auto add = [&](const std::string& name, const std::string& help, const std::string& example) -> CLI::App& {
+    CLI::App& command = add_file_command(app, name, help, example, arguments.job,
+                                         transform_job(kFftKinds.at(name), arguments.fft, arguments.real_length));
+    add_dims(command, "--axes", arguments.fft.axes, "Such as 0,2 (default: all)");
+    add_choice(command, "--norm", kNorms, arguments.fft.norm, "As in NumPy (default: backward)");
+    return command;
+  };
+  add("fft", "Complex transform", "field.npy -o spectrum.npy --axes 1,2");
+  add("ifft", "Inverse complex transform", "spectrum.npy -o field.npy --axes 1,2");
+  add("rfft", "Real input to its half spectrum", "signal.npy -o half.npy");
+  add("irfft", "A half spectrum to real output", "half.npy -o signal.npy --size 1001")
+      .add_option("--size", arguments.real_length, "The length of the last axis (default: 2 * (bins - 1))")
+      ->check(CLI::Range(Index{1}, Index{1} << 58).description(""))
+      ->type_name("N");
+
+  for (const auto& [name, help, step] : {std::tuple{"dct", "Discrete cosine transform", &Pipeline::dct},
+                                         {"idct", "Inverse discrete cosine transform", &Pipeline::idct},
+                                         {"dst", "Discrete sine transform", &Pipeline::dst},
+                                         {"idst", "Inverse discrete sine transform", &Pipeline::idst}}) {
+    CLI::App& command = add_file_command(app, name, help, "in.npy -o out.npy --type 2 --norm ortho", arguments.job,
+                                         trigonometric_job(step, arguments.dct));
+    command.add_option("--type", arguments.dct.type, "As in scipy.fft (default: 2)")->type_name("1..4");
+    add_dims(command, "--axes", arguments.dct.axes, "Such as 0,2 (default: all)");
+    add_choice(command, "--norm", kNorms, arguments.dct.norm, "As in scipy.fft (default: backward)");
   }
-  command.callback([&job, name] {
-    job.kind = kFftKinds.at(name);
-    run_file_job(job);
-  });
 }
 
 void add_convolution_options(CLI::App& command, ConvolutionOptions& options) {
@@ -74,25 +99,51 @@ void add_convolution_options(CLI::App& command, ConvolutionOptions& options) {
              "How the input continues past its edges (default: zero)");
 }
 
-void add_convolution(CLI::App& app, const std::string& name, const std::string& help, const std::string& example,
-                     FileJob& job) {
-  CLI::App& command = add_file_command(app, name, help, example, job);
-  command.add_option("kernel", job.kernel, "An NPY file")->required()->type_name("");
-  add_convolution_options(command, job.convolution);
-  add_dims(command, "--axes", job.convolution.axes, "Such as 0,2 (default: all); the others broadcast");
-  add_dims(command, "--origin", job.convolution.origin,
-           "Moves the kernel's centre along each axis, as in scipy.ndimage");
-  command.callback([&job, name] {
-    job.correlate = name == "correlate";
-    run_file_job(job);
-  });
+void add_filters(CLI::App& app, Arguments& arguments) {
+  FileJob& job = arguments.job;
+  for (const auto& [name, help, example] :
+       {std::array{"convolve", "Convolve with a kernel", "volume.npy psf.npy -o out.npy --boundary reflect"},
+        {"correlate", "Correlate with a kernel", "echoes.npy pulse.npy -o out.npy --axes 1"}}) {
+    CLI::App& command = add_file_command(app, name, help, example, job,
+                                         convolution_job(name == std::string("correlate"), arguments.convolution));
+    command.add_option("kernel", job.inputs[1], "The kernel")->required()->type_name("");
+    add_convolution_options(command, arguments.convolution);
+    add_dims(command, "--axes", arguments.convolution.axes, "Such as 0,2 (default: all); the others broadcast");
+    add_dims(command, "--origin", arguments.convolution.origin,
+             "Moves the kernel's centre along each axis, as in scipy.ndimage");
+  }
+
+  CLI::App& derive =
+      add_file_command(app, "derive", "Spectral derivative of periodic data",
+                       "field.npy -o slope.npy --axis 2 --spacing 0.01", job, derivative_job(arguments.derivative));
+  derive.add_option("--axis", arguments.derivative.axis, "Along which")->required()->type_name("A");
+  derive.add_option("--spacing", arguments.derivative.spacing, "Between samples (default: 1)")->type_name("D");
+  derive.add_option("--order", arguments.derivative.order, "(default: 1)")->type_name("N");
+
+  CLI::App& deconvolve = add_file_command(app, "deconvolve", "Richardson-Lucy deconvolution",
+                                          "blurred.npy psf.npy -o sharp.npy --iterations 20", job,
+                                          deconvolution_job(arguments.deconvolution));
+  deconvolve.add_option("psf", job.inputs[1], "The point spread function")->required()->type_name("");
+  deconvolve.add_option("--iterations", arguments.deconvolution.iterations, "How many")->required()->type_name("N");
+  add_choice(deconvolve, "--boundary", kBoundaries, arguments.deconvolution.boundary,
+             "How the estimate continues past its edges (default: reflect)");
+  add_dims(deconvolve, "--axes", arguments.deconvolution.axes, "Those of the PSF, such as 1,2 (default: all)");
+
+  CLI::App& match = add_file_command(app, "match", "Correlate with a bank of templates, and keep each point's maximum",
+                                     "image.npy templates.npy -o score.npy --best best.npy --normalize", job,
+                                     match_job(arguments.match));
+  match.add_option("templates", job.inputs[1], "An array whose first axis counts them")->required()->type_name("");
+  match.add_option("--best", job.outputs[1], "Write the index of the best template")->type_name("FILE");
+  match.add_option("--mean", job.outputs[2], "Write the mean over the templates")->type_name("FILE");
+  match.add_option("--variance", job.outputs[3], "Write the variance over the templates")->type_name("FILE");
+  match.add_flag("--normalize", arguments.match.normalize, "Use Pearson's coefficient for each window");
 }
 
 void add_bench(CLI::App& app, bench::Settings& settings) {
   CLI::App& command = *app.add_subcommand("bench", "Time Weft beside cuFFT and FFTW");
   command.footer("Example: weft bench convolve 512x1024x1024:65x33x33 --memory gpu,pinned --peers cufft");
   command.add_option("job", settings.job, "(default: a transform and a convolution)")
-      ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "convolve"}))
+      ->check(CLI::IsMember({"fft", "ifft", "rfft", "irfft", "convolve", "derive", "deconvolve", "match", "stream"}))
       ->type_name("");
   command
       .add_option("shapes", settings.shapes,
@@ -105,6 +156,8 @@ void add_bench(CLI::App& app, bench::Settings& settings) {
   add_convolution_options(command, settings.base.convolution);
   command.add_flag("--complex", settings.base.complex, "Convolve complex data");
   command.add_flag("--in-place", settings.base.in_place, "For fft and ifft");
+  command.add_option("--iterations", settings.iterations, "Of deconvolve (default: 10)");
+  command.add_flag("--normalize", settings.normalize, "For match");
   command.add_option("--memory", settings.memories, "Where the arrays lie (default: all that the machine has)")
       ->delimiter(',')
       ->check(CLI::IsMember({"gpu", "pinned", "pageable"}));
@@ -127,20 +180,16 @@ void add_bench(CLI::App& app, bench::Settings& settings) {
 }
 
 int run(int count, char** arguments) {
-  FileJob job;
+  Arguments parsed;
   bench::Settings settings;
   CLI::App app("Large FFTs and convolutions on all the GPUs and cores of a machine.", "weft");
   app.set_version_flag("--version", version());
   app.require_subcommand(0, 1);
-  add_transform(app, "fft", "Complex transform", "field.npy -o spectrum.npy --axes 1,2", job);
-  add_transform(app, "ifft", "Inverse complex transform", "spectrum.npy -o field.npy --axes 1,2", job);
-  add_transform(app, "rfft", "Real input to its half spectrum", "signal.npy -o half.npy", job);
-  add_transform(app, "irfft", "A half spectrum to real output", "half.npy -o signal.npy --size 1001", job);
-  add_convolution(app, "convolve", "Convolve with a kernel", "volume.npy psf.npy -o out.npy --boundary reflect", job);
-  add_convolution(app, "correlate", "Correlate with a kernel", "echoes.npy pulse.npy -o out.npy --axes 1", job);
+  add_transforms(app, parsed);
+  add_filters(app, parsed);
   CLI::App& info = *app.add_subcommand("info", "List the devices, their free memory, the topology and the versions");
-  add_device_options(info, job.runtime);
-  info.callback([&] { print_info(job.runtime); });
+  add_device_options(info, parsed.job.runtime);
+  info.callback([&] { print_info(parsed.job.runtime); });
   add_bench(app, settings);
   try {
     app.parse(count, arguments);

@@ -5,6 +5,7 @@ set(WEFT_GPU_GENERATIONS all CACHE STRING "all (Ampere on), one (this machine's,
 list(PREPEND CMAKE_PREFIX_PATH ${WEFT_STARPU_ROOT} ${PROJECT_SOURCE_DIR}/.deps/starpu ${PROJECT_SOURCE_DIR}/.deps/catch2)
 
 find_package(Threads REQUIRED)
+find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(STARPU REQUIRED IMPORTED_TARGET starpu-1.4)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)

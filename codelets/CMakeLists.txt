@@ -1,10 +1,12 @@
 weft_layer(spec SOURCES box.cpp bundle.cpp copy.cpp direct_call.cpp gpu_method.cpp on_chip.cpp
-  on_chip_pair.cpp on_chip_split.cpp on_chip_tile.cpp sweep.cpp types.cpp)
+  on_chip_pair.cpp on_chip_split.cpp on_chip_tile.cpp sweep.cpp types.cpp walk.cpp)
 target_include_directories(weft_spec PUBLIC spec/include)
 
 weft_layer(ops USES spec)
 
-weft_layer(cpu SOURCES backend.cpp copy.cpp fftw_plan.cpp lane_runner.cpp line_runner.cpp USES ops LIBRARIES weft_fftw)
+weft_layer(cpu SOURCES backend.cpp copy.cpp elementwise.cpp fftw_plan.cpp lane_runner.cpp line_runner.cpp
+  USES ops LIBRARIES weft_fftw)
+set_source_files_properties(cpu/elementwise.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 foreach(bytes 32 64)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/lanes_${bytes}.cpp)
   configure_file(cpu/lane_width.cpp.in ${source} @ONLY)
@@ -18,8 +20,8 @@ endforeach()
 
 if(WEFT_CUDA)
   weft_layer(cuda
-    SOURCES backend.cpp contest.cpp cufft_plan.cpp cufft_routines.cpp device.cpp line_kernels.cu on_chip_routine.cpp
-      on_chip_tile.cu
+    SOURCES backend.cpp contest.cpp cufft_plan.cpp cufft_routines.cpp device.cpp elementwise.cu line_kernels.cu
+      on_chip_routine.cpp on_chip_tile.cu
     USES ops LIBRARIES CUDA::cudart CUDA::cufft)
   foreach(real float double)
     foreach(part RANGE 3)

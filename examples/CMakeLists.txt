@@ -1,3 +1,12 @@
-add_executable(blur_volume blur_volume.cpp)
-target_link_libraries(blur_volume PRIVATE weft::weft)
-weft_set_warnings(blur_volume)
+# Each checks its own result. Those with code of their own for the devices are plain C++ where there is no CUDA.
+foreach(source blur_volume.cpp gaussian_derivative.cpp heat_solver.cpp power_law_noise.cpp pulse_compression.cpp
+    pulsar_search.cu spectrometer.cpp wave_packet.cu)
+  get_filename_component(name ${source} NAME_WE)
+  if(source MATCHES "cu$" AND NOT WEFT_CUDA)
+    set_source_files_properties(${source} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -xc++)
+  endif()
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE weft::weft)
+  weft_set_warnings(${name})
+  add_test(NAME example-${name} COMMAND ${name})
+endforeach()

@@ -4,6 +4,8 @@
 #include <random>
 #include <weft/weft.hpp>
 
+#include "verdict.hpp"
+
 namespace {
 
 using weft::Index;
@@ -35,9 +37,7 @@ double direct_sum(const std::vector<float>& volume, const std::vector<float>& ta
   return sum;
 }
 
-}  // namespace
-
-int main() try {
+bool blur() {
   std::mt19937 random(1);
   std::uniform_real_distribution<float> noise(-1, 1);
   std::vector<float> volume(kSide * kSide * kSide);
@@ -51,25 +51,20 @@ int main() try {
   const weft::Plan plan = runtime.plan_convolution(in, kernel, weft::View(blurred.data(), in.shape));
   plan.run();
 
-  double squared_error = 0;
-  double squared_norm = 0;
+  Deviation deviation;
   for (int probe = 0; probe < 500; ++probe) {
     const auto voxel = static_cast<Index>(random() % volume.size());
-    const double expected = direct_sum(volume, taps, voxel);
-    squared_error += std::pow(blurred[voxel] - expected, 2);
-    squared_norm += expected * expected;
+    deviation.add(blurred[voxel], direct_sum(volume, taps, voxel));
   }
-  const double error = std::sqrt(squared_error / squared_norm);
-  const bool right = error < 2e-6;
 
   const weft::Stats stats = plan.stats();
   std::cout << "Convolved " << to_string(in.shape) << " with " << to_string(kernel.shape) << " in "
             << stats.seconds * 1e3 << " ms, by " << plan.describe();
   for (const weft::DeviceStats& device : stats.devices)
     std::cout << device.name << " ran " << device.tasks << " tasks\n";
-  std::cout << "Relative error at 500 voxels: " << error << (right ? " (right)\n" : " (WRONG)\n");
-  return right ? 0 : 1;
-} catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
-  return 1;
+  return check("relative error at 500 voxels", deviation.value(), 2e-6);
 }
+
+}  // namespace
+
+int main() { return status_of(blur); }

@@ -1,16 +1,19 @@
 weft_layer(plan
-  SOURCES cut.cpp describe.cpp field.cpp graph.cpp lengths.cpp long_axis.cpp lower.cpp pass.cpp planner.cpp recipes.cpp
-          regions.cpp schedule.cpp search.cpp simulate.cpp task_cost.cpp window.cpp
+  SOURCES chain.cpp cut.cpp describe.cpp field.cpp graph.cpp groupings.cpp iterated.cpp lengths.cpp long_axis.cpp
+    lower.cpp lower_elementwise.cpp pass.cpp planner.cpp recipes.cpp regions.cpp schedule.cpp search.cpp simulate.cpp
+    stage.cpp task_cost.cpp window.cpp
   USES spec)
 weft_layer(topology SOURCES cores.cpp placement.cpp survey.cpp
   USES cuda plan starpu LIBRARIES PkgConfig::HWLOC PkgConfig::STARPU)
 weft_layer(host SOURCES memory.cpp stager.cpp USES cpu cuda LIBRARIES Threads::Threads)
-weft_layer(io SOURCES file.cpp npy_header.cpp USES spec LIBRARIES Threads::Threads)
+weft_layer(io SOURCES file.cpp npy_header.cpp png.cpp USES spec LIBRARIES PNG::PNG Threads::Threads)
 weft_layer(exec
   SOURCES cache_folder.cpp context.cpp engine.cpp executable.cpp host_links.cpp program.cpp run.cpp starpu_session.cpp workspace.cpp
   USES host topology LIBRARIES PkgConfig::STARPU)
 weft_layer(api
-  SOURCES arguments.cpp array.cpp copying.cpp meanings.cpp npy.cpp plan.cpp planning.cpp runtime.cpp stats.cpp
+  SOURCES arguments.cpp array.cpp binder.cpp chain_builder.cpp copying.cpp derivative.cpp iterated_planning.cpp
+    meanings.cpp npy.cpp picture.cpp pipeline.cpp pipeline_planning.cpp plan.cpp planning.cpp runtime.cpp stats.cpp stream.cpp
+    trigonometric.cpp
   USES exec io)
 target_include_directories(weft_api PUBLIC include)
 target_compile_definitions(weft_api PRIVATE WEFT_VERSION="${PROJECT_VERSION}")

@@ -2,7 +2,8 @@
 # Runs the GPU tests and the benchmarks of docs/performance.md on a machine with a GPU. It needs only the programs of a
 # dev build, so they can be built elsewhere.
 #
-#   scripts/gpu.sh [PART...]    parts: tests split volume bench (the default), and plans sanitize sweep peers huge
+#   scripts/gpu.sh [PART...]    parts: tests split volume bench (the default), and examples pipelines plans
+#                               sanitize sweep peers huge
 #
 # WEFT_BUILD names the folder that holds bin/ and lib/ (default: build). WEFT_RESULTS names the one for logs.
 set -uo pipefail
@@ -85,6 +86,21 @@ part_bench() {
   logged weft bench convolve "$c1" "$c2" "$c3" "$c4" "$c5" --memory gpu --peers none --no-fused-kernels
 }
 
+part_examples() {
+  local example
+  for example in examples/*.c*; do
+    example=$(basename "${example%.*}")
+    check "$example" -C "$(mktemp -d)" "$example"
+  done
+  finish
+}
+
+part_pipelines() {
+  logged weft bench derive 64x128x512 512x512x512 --precision double --peers cufft
+  logged weft bench stream 4x1024x1024
+  logged python3 scripts/peers.py pipelines
+}
+
 # StarPU measures the bus at its first start, which must not share it with a test.
 weft info --gpus 0 || exit
 (($#)) || set -- tests split volume bench
@@ -92,6 +108,8 @@ for part in "$@"; do
   case $part in
     tests) part_tests ;;
     split) part_split ;;
+    examples) part_examples ;;
+    pipelines) part_pipelines ;;
     plans) check plans WEFT_TEST_DEVICES=gpu job_tests '[alone]' && finish ;;
     sanitize) part_sanitize ;;
     volume) logged python3 scripts/check_volume.py ;;

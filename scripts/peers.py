@@ -1,6 +1,7 @@
 """Times Weft beside the Python libraries that people use today, on the same cases in one run.
 
-`gpu` needs CuPy and PyTorch, `cpu` needs SciPy and ducc0, and `huge` needs SciPy and 100 GiB of memory.
+`gpu` needs CuPy and PyTorch, `pipelines` needs PyTorch,
+ `cpu` needs SciPy and ducc0, and `huge` needs SciPy and 100 GiB of memory.
 The weft command must be on PATH. The output is JSON, as from `weft bench`.
 """
 
@@ -9,6 +10,7 @@ import json
 import os
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -91,6 +93,86 @@ def gpu_convolution(shape: Shape, taps: Shape) -> Iterator[Row]:
         torch.cuda.empty_cache()
 
 
+def command_results(job: str, arrays: list[Any], outputs: list[str], *options: str) -> list[Any]:
+    """Runs the command on tensors, so that its results can be compared with a peer's."""
+    with tempfile.TemporaryDirectory() as folder:
+        inputs = [f"{folder}/in{number}.npy" for number in range(len(arrays))]
+        for name, array in zip(inputs, arrays, strict=True):
+            np.save(name, array.cpu().numpy())
+        named = [word for flag in outputs for word in (flag, f"{folder}/{flag}.npy")]
+        subprocess.run(["weft", job, *inputs, *named, *options], check=True)
+        return [np.load(name) for name in named[1::2]]
+
+
+def torch_row(weft: Row, work: Callable[[], list[Any]], results: list[Any]) -> Iterator[Row]:
+    """`error` is the largest relative L2 difference between PyTorch's results and the command's."""
+    import torch
+
+    differences = [
+        float((torch.as_tensor(ours, device="cuda") - theirs).double().norm() / theirs.double().norm())
+        for ours, theirs in zip(results, work(), strict=True)
+    ]
+    (row,) = peer_rows(weft, {"pytorch": lambda: (work(), torch.cuda.synchronize())}, 3)
+    yield from (weft, {**row, "error": max(differences)})
+
+
+def gpu_deconvolution(shape: Shape, taps: Shape, iterations: int) -> Iterator[Row]:
+    import torch
+
+    (weft,) = weft_rows("deconvolve", [shape, taps], "--iterations", str(iterations))
+    data, psf = torch.rand(shape, device="cuda"), torch.rand(taps, device="cuda")
+    frame = [scipy.fft.next_fast_len(n + k - 1, real=True) for n, k in zip(shape, taps, strict=True)]
+    spectra = [torch.fft.rfftn(kernel / psf.sum(), frame) for kernel in (psf, psf.flip(0, 1, 2))]
+    crop = tuple(slice(k - 1, k - 1 + n) for n, k in zip(shape, taps, strict=True))
+    # PyTorch's own padding lacks this rule, so a frame that stays allocated has its margins mirrored in place.
+    padded = torch.zeros(frame, device="cuda")
+
+    def blur(array: Any, spectrum: Any) -> Any:
+        padded[tuple(slice(k // 2, k // 2 + n) for n, k in zip(shape, taps, strict=True))] = array
+        for axis, (n, k) in enumerate(zip(shape, taps, strict=True)):
+            padded.narrow(axis, 0, k // 2).copy_(padded.narrow(axis, k // 2, k // 2).flip(axis))
+            padded.narrow(axis, k // 2 + n, k // 2).copy_(padded.narrow(axis, n, k // 2).flip(axis))
+        return torch.fft.irfftn(torch.fft.rfftn(padded).mul_(spectrum), frame)[crop]
+
+    def loop() -> list[Any]:
+        estimate = torch.full_like(data, float(data.mean()))
+        for _ in range(iterations):
+            estimate.mul_(blur(data / blur(estimate, spectra[0]), spectra[1]))
+        return [estimate]
+
+    yield from torch_row(
+        weft, loop, command_results("deconvolve", [data, psf], ["-o"], "--iterations", str(iterations))
+    )
+
+
+def gpu_match(shape: Shape, bank: Shape) -> Iterator[Row]:
+    import torch
+
+    (weft,) = weft_rows("match", [shape, bank], "--repeats", "3")
+    image, templates = torch.randn(shape, device="cuda"), torch.randn(bank, device="cuda")
+    height, width = (scipy.fft.next_fast_len(n + k // 2, real=True) for n, k in zip(shape, bank[1:], strict=True))
+    spectrum = torch.fft.rfft2(image, (height, width)) / (height * width)
+    top, left = ((k - 1) // 2 for k in bank[1:])
+
+    def loop() -> list[Any]:
+        score = torch.full_like(image, -torch.inf)
+        best = torch.zeros_like(image, dtype=torch.int64)
+        total, squares = torch.zeros_like(image), torch.zeros_like(image)
+        for first in range(0, bank[0], 25):
+            # Rows of padding are not transformed.
+            spectra = torch.fft.fft(torch.fft.rfft(templates[first : first + 25].flip(1, 2), width), height, dim=1)
+            maps = torch.fft.irfft2(spectra * spectrum, (height, width), norm="forward")
+            maps = maps[:, top : top + shape[0], left : left + shape[1]]
+            peak, index = maps.max(0)
+            best = torch.where(peak > score, index + first, best)
+            score = torch.maximum(score, peak)
+            total += maps.sum(0)
+            squares += torch.linalg.vector_norm(maps, dim=0) ** 2
+        return [score, total / bank[0], squares / bank[0] - (total / bank[0]) ** 2]
+
+    yield from torch_row(weft, loop, command_results("match", [image, templates], ["-o", "--mean", "--variance"]))
+
+
 def cpu_transform(shape: Shape) -> Iterator[Row]:
     import ducc0
 
@@ -128,6 +210,9 @@ def run(suite: str) -> Iterator[Row]:
         yield from gpu_convolution((4096, 4096), (4096, 4096))
         yield from gpu_convolution((512, 1024, 1024), (65, 33, 33))
         yield from gpu_convolution((256, 256, 256), (256, 256, 256))
+    elif suite == "pipelines":
+        yield from gpu_deconvolution((128, 1024, 1024), (65, 33, 33), 10)
+        yield from gpu_match((4096, 4096), (1000, 512, 512))
     elif suite == "cpu":
         for shape in [(512, 512, 512), (8192, 8192), (600, 600, 300)]:
             yield from cpu_transform(shape)
@@ -140,7 +225,7 @@ def run(suite: str) -> Iterator[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", choices=["gpu", "cpu", "huge"])
+    parser.add_argument("suite", choices=["gpu", "pipelines", "cpu", "huge"])
     with scipy.fft.set_workers(CORES):
         print(json.dumps(list(run(parser.parse_args().suite)), indent=1))
 

@@ -118,8 +118,8 @@ install_python_tools() {
 }
 
 mkdir -p "$downloads"
-install_packages build-essential ca-certificates cmake curl libcli11-dev libfftw3-dev libhwloc-dev ninja-build \
-  nlohmann-json3-dev patch pkg-config
+install_packages build-essential ca-certificates cmake curl libcli11-dev libfftw3-dev libhdf5-dev libhwloc-dev \
+  libpng-dev libtiff-dev ninja-build nlohmann-json3-dev patch pkg-config
 [[ -n ${WEFT_STARPU_ROOT:-} ]] || build_starpu
 if [[ ${1:-} == --tests ]]; then
   install_packages python3-venv shellcheck

@@ -1,6 +1,6 @@
 find_package(Catch2 3.3 REQUIRED)
 
-add_library(weft_test_support STATIC support/oracle.cpp support/scenario.cpp)
+add_library(weft_test_support STATIC support/oracle.cpp support/step_oracle.cpp support/scenario.cpp)
 target_include_directories(weft_test_support PUBLIC .)
 target_link_libraries(weft_test_support PUBLIC weft_spec)
 weft_set_warnings(weft_test_support)
@@ -15,9 +15,11 @@ function(weft_test_program name)
 endfunction()
 
 weft_test_program(planner_tests LIBRARIES weft_plan weft_cpu
-  SOURCES planner/auditor.cpp planner/machines.cpp planner/property_test.cpp planner/strategy_test.cpp)
+  SOURCES planner/auditor.cpp planner/chain_test.cpp planner/interpreter.cpp planner/machines.cpp
+    planner/property_test.cpp planner/strategy_test.cpp)
 weft_test_program(job_tests LIBRARIES weft::weft
-  SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/huge_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/rig.cpp
+  SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/huge_test.cpp
+    jobs/iterated_test.cpp jobs/pipeline_test.cpp jobs/stream_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/rig.cpp
           jobs/transform_test.cpp)
 
 weft_test_program(process_tests LIBRARIES weft::weft weft_topology weft_fftw PkgConfig::STARPU
@@ -53,6 +55,5 @@ if(WEFT_CUDA)
   weft_test(split-gpu job_tests [devices],[long] WEFT_TEST_DEVICES=3-gpus WEFT_SPLIT_GPU=3 LD_PRELOAD=$<TARGET_FILE:split_gpu>)
 endif()
 
-add_test(NAME example COMMAND blur_volume)
 add_test(NAME command-line COMMAND ${PROJECT_SOURCE_DIR}/.deps/venv/bin/pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 set_tests_properties(command-line PROPERTIES ENVIRONMENT WEFT=$<TARGET_FILE:weft_cli>)

@@ -11,11 +11,8 @@ namespace weft::cli::bench {
 namespace {
 
 Case case_for(const Settings& settings, const std::string& name, const std::string& shapes) {
-  Case job = settings.base;
+  Case job = with_shapes(settings.base, shapes);
   if (name != "convolve") job.kind = kFftKinds.at(name);
-  const std::size_t colon = shapes.find(':');
-  job.shape = parse_dims(shapes.substr(0, colon), 'x', "a shape");
-  if (colon != std::string::npos) job.kernel = parse_dims(shapes.substr(colon + 1), 'x', "a kernel");
   job.check();
   return job;
 }
@@ -49,6 +46,26 @@ void print_rows(const std::vector<Row>& rows) {
 
 }  // namespace
 
+Case with_shapes(Case job, const std::string& shapes) {
+  const std::size_t colon = shapes.find(':');
+  job.shape = parse_dims(shapes.substr(0, colon), 'x', "a shape");
+  if (colon != std::string::npos) job.kernel = parse_dims(shapes.substr(colon + 1), 'x', "a kernel");
+  return job;
+}
+
+Row comparison_row(const std::string& job, const std::string& memory, const std::string& library,
+                   const Measures& measures) {
+  return {{"job", job},
+          {"memory", memory},
+          {"library", library},
+          {"plan_ms", measures.planning * 1e3},
+          {"run_ms", measures.run * 1e3},
+          {"predicted_ms", measures.predicted * 1e3},
+          {"error", measures.error},
+          {"of_ceiling", measures.of_ceiling},
+          {"weft_speedup", measures.speedup}};
+}
+
 Timing time_checked(const Settings& settings, const Runtime& runtime, const Case& job, const Reference& reference,
                     const Output& in, const Input& out, const std::function<void()>& run, bool overwrites_input,
                     const std::function<void()>& between_runs) {
@@ -57,16 +74,19 @@ Timing time_checked(const Settings& settings, const Runtime& runtime, const Case
   Timing timing;
   timing.seconds = median_seconds(run, settings.repeats, [&](int number) {
     if (number == 1) timing.error = reference.error_of(runtime, out);
-    if (number == 0 || (overwrites_input && number % runs_in_range == 0)) fill(runtime, in, Stream::input);
+    if (number == 0 || (overwrites_input && number % runs_in_range == 0)) fill(runtime, in, Noise::input);
     if (between_runs) between_runs();
   });
   return timing;
 }
 
 void run(const Settings& settings) {
-  const std::vector<Case> cases = cases_for(settings);
+  const bool is_pipeline = !settings.job.empty() && settings.job != "convolve" && !kFftKinds.contains(settings.job);
+  const bool scales = !settings.scaling.empty() || !settings.machine_file.empty();
+  if (is_pipeline && (scales || settings.random_cases > 0))
+    reject("--scaling, --machine and --random are for transforms and convolutions");
   const std::vector<Row> rows =
-      settings.scaling.empty() && settings.machine_file.empty() ? compare(settings, cases) : scale(settings, cases);
+      is_pipeline ? time_pipelines(settings) : (scales ? scale : compare)(settings, cases_for(settings));
   (settings.json ? print_json : print_rows)(rows);
 }
 

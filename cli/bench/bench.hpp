@@ -16,6 +16,8 @@ struct Settings {
   std::vector<std::string> memories;
   std::vector<std::string> peers;
   int repeats = 0;
+  Index iterations = 10;
+  bool normalize = false;
   int random_cases = 0;
   unsigned seed = 1;
   std::string scaling;
@@ -30,6 +32,22 @@ struct Settings {
 /// Named columns. A number that was not measured is NaN.
 using Row = std::vector<std::pair<std::string, std::variant<std::string, double>>>;
 
+/// Times are seconds.
+struct Measures {
+  double planning;
+  double run;
+  double predicted;
+  double error;
+  double of_ceiling;
+  double speedup;
+};
+
+Row comparison_row(const std::string& job, const std::string& memory, const std::string& library,
+                   const Measures& measures);
+
+/// `shapes` is such as "512x512", or "512x512:9x9" with a kernel.
+Case with_shapes(Case job, const std::string& shapes);
+
 struct Timing {
   double seconds = 0;
   double error = 0;
@@ -42,6 +60,9 @@ Timing time_checked(const Settings& settings, const Runtime& runtime, const Case
 
 /// Weft beside its peers, with the arrays in each kind of memory.
 std::vector<Row> compare(const Settings& settings, const std::vector<Case>& cases);
+
+/// Derivatives, deconvolutions, matches or streams, with the arrays on the first GPU if there is one.
+std::vector<Row> time_pipelines(const Settings& settings);
 
 /// Weft on more and more devices.
 std::vector<Row> scale(const Settings& settings, const std::vector<Case>& cases);

@@ -26,7 +26,7 @@ class Comparison {
   void add(const Case& job) {
     const Reference reference(job);
     Array kernel(job.kind ? Dims{1} : job.kernel, job.in_type());
-    fill(runtime_, kernel, Stream::kernel);
+    fill(runtime_, kernel, Noise::kernel);
     for (const std::string& memory : memories_) add(job, memory, reference, kernel);
   }
 
@@ -77,7 +77,7 @@ class Comparison {
     double least_seconds = 0;
     const auto report = [&](const std::string& who, double planning, const Contender& run, double predicted) {
       // What an earlier contender left must not pass for this one's result.
-      if (!job.in_place) fill(runtime_, out, Stream::kernel);
+      if (!job.in_place) fill(runtime_, out, Noise::kernel);
       // Other users of the machine move the bus's speed from second to second, so it is measured between the runs.
       std::vector<double> probes;
       const auto between = [&] { probes.push_back(seconds_of(limit.copy)); };
@@ -90,15 +90,9 @@ class Comparison {
         least_seconds = static_cast<double>(job.in_bytes() + job.out_bytes()) / 2 / static_cast<double>(limit.bytes) *
                         (interleaves ? median(probes) : median_seconds(limit.copy, 3));
       }
-      rows.push_back({{"job", job.name()},
-                      {"memory", memory},
-                      {"library", who},
-                      {"plan_ms", planning * 1e3},
-                      {"run_ms", timing.seconds * 1e3},
-                      {"predicted_ms", predicted * 1e3},
-                      {"error", timing.error},
-                      {"of_ceiling", least_seconds / timing.seconds},
-                      {"weft_speedup", who == "weft" ? NAN : timing.seconds / weft_seconds}});
+      rows.push_back(comparison_row(job.name(), memory, who,
+                                    {planning, timing.seconds, predicted, timing.error, least_seconds / timing.seconds,
+                                     who == "weft" ? NAN : timing.seconds / weft_seconds}));
     };
 
     std::optional<Plan> plan;

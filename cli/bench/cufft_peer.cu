@@ -62,6 +62,16 @@ __global__ void multiply_kernel(Pair* __restrict__ a, const Pair* __restrict__ b
   }
 }
 
+/// `Count` is 32 bits wide where that is enough, since its divisions are then cheaper.
+template <class Pair, class Count>
+__global__ void multiply_along_kernel(Pair* __restrict__ a, const Pair* __restrict__ b, Count count, Count stride,
+                                      Count length) {
+  for (Count i = Count{blockIdx.x} * kThreads + threadIdx.x; i < count; i += Count{gridDim.x} * kThreads) {
+    const Pair factor = b[i / stride % length];
+    a[i] = {a[i].x * factor.x - a[i].y * factor.y, a[i].x * factor.y + a[i].y * factor.x};
+  }
+}
+
 template <class Pair, class Real>
 __global__ void scale_kernel(void* data, Index bytes, Real factor) {
   const Index count = bytes / sizeof(Pair);
@@ -132,6 +142,23 @@ class Cufft final : public Library {
       };
     };
     return forward.precision == Precision::float32 ? with(float2{}) : with(double2{});
+  }
+
+  Contender multiply_along(const Case& job, void* spectrum, const void* factors) override {
+    const Index axis = job.axes().back();
+    const auto with = [=, count = job.shape.product(), stride = c_strides(job.shape)[axis],
+                       length = job.shape[axis]]<class Pair>(Pair) -> Contender {
+      return [=] {
+        auto* a = static_cast<Pair*>(spectrum);
+        const auto* b = static_cast<const Pair*>(factors);
+        if (count >> 31 == 0) {
+          multiply_along_kernel<Pair, unsigned><<<blocks_for(count), kThreads>>>(a, b, count, stride, length);
+        } else {
+          multiply_along_kernel<Pair, Index><<<blocks_for(count), kThreads>>>(a, b, count, stride, length);
+        }
+      };
+    };
+    return job.precision == Precision::float32 ? with(float2{}) : with(double2{});
   }
 
   Contender reframe(const Framing& framing, DType type, const void* from, void* to) override {

@@ -22,6 +22,13 @@ std::vector<Contender> convolution_steps(Library& library, const Case& job, void
           library.reframe(expert.crop, kernel.type, frame, out)};
 }
 
+Contender in_turn(const std::shared_ptr<Library>& library, const std::vector<Contender>& steps) {
+  return [library, steps] {
+    for (const Contender& step : steps) step();
+    library->finish();
+  };
+}
+
 }  // namespace
 
 Contender contend(const std::shared_ptr<Library>& library, const Case& job, const View& in, const View& kernel,
@@ -37,10 +44,20 @@ Contender contend(const std::shared_ptr<Library>& library, const Case& job, cons
     steps.insert(steps.begin(), library->copy(in.data, source, job.in_bytes()));
     steps.push_back(library->copy(target, out.data, job.out_bytes()));
   }
-  return [library, steps] {
-    for (const Contender& step : steps) step();
-    library->finish();
-  };
+  return in_turn(library, steps);
+}
+
+Contender contend_derivative(const std::shared_ptr<Library>& library, Case job,
+                             const std::vector<std::complex<double>>& factors, const View& in, const View& out) {
+  const std::vector<std::complex<float>> singles(factors.begin(), factors.end());
+  const auto bytes = static_cast<Index>(factors.size() * size_of(job.in_type()));
+  void* table = library->allocate(bytes);
+  library->copy(job.precision == Precision::float32 ? static_cast<const void*>(singles.data()) : factors.data(), table,
+                bytes)();
+  const Contender there = library->transform(job, in.data, out.data);
+  job.kind = FftKind::ifft;
+  return in_turn(library,
+                 {there, library->multiply_along(job, out.data, table), library->transform(job, out.data, out.data)});
 }
 
 }  // namespace weft::cli::bench

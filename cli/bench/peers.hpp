@@ -25,6 +25,8 @@ class Library {
   virtual Contender transform(const Case& job, void* in, void* out) = 0;
   virtual Contender scale(const Case& job, void* out, double factor) = 0;
   virtual Contender multiply(const Case& forward, void* spectrum, const void* filter) = 0;
+  /// By one factor for each position along the job's only axis. Null if the library has no such operation.
+  virtual Contender multiply_along(const Case& /*job*/, void* /*spectrum*/, const void* /*factors*/) { return nullptr; }
   virtual Contender reframe(const Framing& framing, DType type, const void* from, void* to) = 0;
   virtual Contender copy(const void* from, void* to, Index bytes) = 0;
   virtual void finish() = 0;
@@ -41,6 +43,11 @@ std::shared_ptr<Library> make_cufft(int gpu);
 /// from the GPU if it needs them. `kernel` is in host memory.
 Contender contend(const std::shared_ptr<Library>& library, const Case& job, const View& in, const View& kernel,
                   const View& out);
+
+/// A complex transform along one axis, a multiplication by `factors`, and the inverse, on arrays that the library
+/// reaches.
+Contender contend_derivative(const std::shared_ptr<Library>& library, Case job,
+                             const std::vector<std::complex<double>>& factors, const View& in, const View& out);
 
 /// Copies `bytes` each way at once between a GPU and pinned memory.
 Contender make_bus_probe(int gpu, Index bytes);

@@ -17,7 +17,7 @@ using Exact = std::complex<long double>;
 /// Sums run in blocks along the last axis, each with a phase of its own.
 constexpr Index kBlock = 1024;
 
-std::complex<float> element(Stream stream, Index index, bool complex) {
+std::complex<float> element(Noise stream, Index index, bool complex) {
   std::uint64_t bits =
       (2 * static_cast<std::uint64_t>(index) + static_cast<std::uint64_t>(stream) + 1) * 0x9e3779b97f4a7c15U;
   bits = (bits ^ bits >> 31U) * 0xbf58476d1ce4e5b9U;
@@ -38,7 +38,7 @@ Index dot(const Dims& a, const Dims& b) { return std::inner_product(a.begin(), a
 
 /// Writes elements [first, first + count) of a piece.
 template <class Real>
-void generate(const Piece& piece, const Dims& whole_shape, Stream stream, Index first, Index count, void* to) {
+void generate(const Piece& piece, const Dims& whole_shape, Noise stream, Index first, Index count, void* to) {
   const bool complex = is_complex(piece.view.type);
   const Dims strides = c_strides(whole_shape);
   const Index width = piece.view.shape.back();
@@ -133,7 +133,7 @@ Sum transform_at(const Case& job, const Dims& place) {
     for (Index i = 0; i < count; ++i) {
       const Index bin = first.back() + i;
       const float weight = mirrored && bin != 0 && 2 * bin != job.shape[last] ? 2 : 1;
-      block.add(weight * element(Stream::input, start + i * strides[last], complex), roots[i]);
+      block.add(weight * element(Noise::input, start + i * strides[last], complex), roots[i]);
     }
     return Sum{Exact(block.re, block.im) * root(turn), block.power};
   });
@@ -160,8 +160,7 @@ Sum convolution_at(const Case& job, const Dims& place) {
     for (Index i = 0; i < count; ++i) {
       const Index column = source(last, first[last] + i);
       if (column >= 0)
-        block.add(element(Stream::input, row + column, job.complex),
-                  element(Stream::kernel, first_tap + i, job.complex));
+        block.add(element(Noise::input, row + column, job.complex), element(Noise::kernel, first_tap + i, job.complex));
     }
     return Sum{{block.re, block.im}, block.power};
   });
@@ -169,7 +168,7 @@ Sum convolution_at(const Case& job, const Dims& place) {
 
 }  // namespace
 
-void fill(const Runtime& runtime, const Output& array, Stream stream) {
+void fill(const Runtime& runtime, const Output& array, Noise stream) {
   const DType type = array.type();
   const auto write = precision_of(type) == Precision::float32 ? generate<float> : generate<double>;
   for (const Piece& piece : array.pieces) {

@@ -6,10 +6,10 @@
 
 namespace weft::cli::bench {
 
-enum class Stream { input, kernel };
+enum class Noise { input, kernel };
 
 /// Fills an array whose pieces are packed in C order with values uniform in [-0.5, 0.5).
-void fill(const Runtime& runtime, const Output& array, Stream stream);
+void fill(const Runtime& runtime, const Output& array, Noise stream);
 
 /// Some elements of a job's result, summed directly.
 class Reference {

@@ -51,7 +51,7 @@ Point measure(const Settings& settings, const RuntimeOptions& options, const Cas
   const Array out =
       job.in_place ? in : runtime.make_spread_array(job.out_shape(), job.out_type(), transposes && !returns ? 1 : 0);
   const Array kernel(job.kind ? Dims{1} : job.kernel, job.in_type());
-  if (!options.model) fill(runtime, kernel, Stream::kernel);
+  if (!options.model) fill(runtime, kernel, Noise::kernel);
   const Plan plan = job.plan(runtime, in, kernel, out);
   Point point{{plan.predicted_seconds(), NAN}, 0, 0};
   if (!options.model)
@@ -66,7 +66,7 @@ Point measure(const Settings& settings, const RuntimeOptions& options, const Cas
 double cufft_seconds(const Settings& settings, const RuntimeOptions& options, const Case& job) {
   if (options.model || options.gpus->size() < 2 || !settings.wants("cufft")) return NAN;
   const Array input(job.in_shape(), job.in_type());
-  fill(Runtime(options), input, Stream::input);
+  fill(Runtime(options), input, Noise::input);
   const Contender run = make_cufft_multi_gpu(job, *options.gpus, input.view().data);
   return run ? median_seconds(run, 5) : NAN;
 }

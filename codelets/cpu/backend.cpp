@@ -5,6 +5,7 @@
 #include <map>
 
 #include "cpu/copy.hpp"
+#include "cpu/elementwise.hpp"
 #include "cpu/lane_runner.hpp"
 #include "cpu/line_runner.hpp"
 
@@ -28,6 +29,20 @@ class CpuBackend final : public Backend {
   static Routine prepare(const Copy& step) {
     return
         [step](const Bindings& bindings) { copy(step.shape, bindings.address(step.from), bindings.address(step.to)); };
+  }
+
+  Routine prepare(const Map& step) {
+    return [call = ops::MapCall(step, [&](Index modulus) { return roots(modulus); })](const Bindings& bindings) {
+      run(call.bound(bindings));
+    };
+  }
+
+  static Routine prepare(const Reduce& step) {
+    return [step](const Bindings& bindings) { run(ops::ReduceCall(step, bindings)); };
+  }
+
+  static Routine prepare(const Call& step) {
+    return [step](const Bindings& bindings) { step.functions->cpu(step, bindings); };
   }
 
   Routine prepare(const Sweep& step) {
@@ -92,7 +107,7 @@ class CpuBackend final : public Backend {
   Index work_bytes_ = 0;
   std::map<FftwProblem, FftwPlan> plans_;
   std::map<std::pair<Index, Precision>, LaneTables> lane_tables_;
-  std::map<Index, std::vector<ops::Complex<double>>> root_tables_;
+  std::map<Index, std::vector<Complex<double>>> root_tables_;
   std::map<std::pair<Index, Precision>, std::vector<std::byte>> twists_;
 };
 

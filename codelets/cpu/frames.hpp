@@ -16,7 +16,7 @@ struct Bundle {
   Index lines;
 };
 
-/// A bundle's samples in a work buffer. `Sample` is a real or an ops::Complex.
+/// A bundle's samples in a work buffer. `Sample` is a real or an Complex.
 template <class Sample>
 struct Frames {
   Sample* data;

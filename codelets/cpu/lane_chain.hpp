@@ -10,8 +10,6 @@
 
 namespace weft::cpu {
 
-using ops::Complex;
-
 /// Fetches the next bundle's input a little at a time while this one is transformed, which hides the memory's delay.
 struct Lookahead {
   static constexpr Index kStep = 128;
@@ -104,7 +102,7 @@ class LaneChain {
       if (!std::exchange(again, false)) break;
     }
     for (Index lane = 0; sweep_.check_finite && lane < lines; ++lane) {
-      if (!ops::is_finite(Complex<Real>{points->re.values[lane], points->im.values[lane]}))
+      if (!weft::is_finite(Complex<Real>{points->re.values[lane], points->im.values[lane]}))
         std::atomic_ref(*bindings_.not_finite) = 1;
     }
 

@@ -49,14 +49,14 @@ struct Lanes {
   WEFT_HD Lanes operator-() const { return Lanes(-values); }
 
   /// a0 b0 a1 b1 ..., in two registers.
-  WEFT_HD static ops::Complex<Lanes> zip(const Lanes& a, const Lanes& b) { return shuffle<true>(a, b, kIndices); }
-  WEFT_HD static ops::Complex<Lanes> unzip(const Lanes& a, const Lanes& b) { return shuffle<false>(a, b, kIndices); }
+  WEFT_HD static Complex<Lanes> zip(const Lanes& a, const Lanes& b) { return shuffle<true>(a, b, kIndices); }
+  WEFT_HD static Complex<Lanes> unzip(const Lanes& a, const Lanes& b) { return shuffle<false>(a, b, kIndices); }
 
  private:
   static constexpr std::make_integer_sequence<int, kCount> kIndices{};
 
   template <bool Zip, int... Lane>
-  WEFT_HD static ops::Complex<Lanes> shuffle(const Lanes& a, const Lanes& b, std::integer_sequence<int, Lane...>) {
+  WEFT_HD static Complex<Lanes> shuffle(const Lanes& a, const Lanes& b, std::integer_sequence<int, Lane...>) {
     return {Lanes(__builtin_shufflevector(a.values, b.values, (Zip ? Lane / 2 + Lane % 2 * kCount : 2 * Lane)...)),
             Lanes(__builtin_shufflevector(a.values, b.values,
                                           (Zip ? (kCount + Lane) / 2 + Lane % 2 * kCount : 2 * Lane + 1)...))};
@@ -70,7 +70,7 @@ WEFT_HD void transpose(std::array<V, V::kCount>& square) {
     const std::array<V, V::kCount> before = square;
     WEFT_UNROLL
     for (int row = 0; row < V::kCount / 2; ++row) {
-      const ops::Complex<V> pair = V::zip(before[row], before[row + V::kCount / 2]);
+      const Complex<V> pair = V::zip(before[row], before[row + V::kCount / 2]);
       square[2 * row] = pair.re;
       square[2 * row + 1] = pair.im;
     }
@@ -144,7 +144,7 @@ WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side
       if constexpr (Parts == 1) {
         take(i, 0, V::load(row));
       } else {
-        const ops::Complex<V> point = V::unzip(V::load(row), V::load(row + kLanes));
+        const Complex<V> point = V::unzip(V::load(row), V::load(row + kLanes));
         take(i, 0, point.re);
         take(i, 1, point.im);
       }
@@ -206,7 +206,7 @@ WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, con
       (reinterpret_cast<std::uintptr_t>(side.first) | pitch) % 64 == 0) {
     for (Index i = map.skip; i < end; ++i) {
       Real* row = side.first + (side.position + i) * map.stride * Parts;
-      const ops::Complex<V> pairs = V::zip(give(i, 0), give(i, 1));
+      const Complex<V> pairs = V::zip(give(i, 0), give(i, 1));
       pairs.re.store_past_cache(row);
       pairs.im.store_past_cache(row + kLanes);
     }
@@ -222,7 +222,7 @@ WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, con
       if constexpr (Parts == 1) {
         give(i, 0).store(target);
       } else {
-        const ops::Complex<V> pairs = V::zip(give(i, 0), give(i, 1));
+        const Complex<V> pairs = V::zip(give(i, 0), give(i, 1));
         pairs.re.store(target);
         pairs.im.store(target + kLanes);
       }

@@ -3,18 +3,10 @@
 #include <atomic>
 
 #include "cpu/frames.hpp"
-
-// The loops are compiled for wide vectors too, and the loader picks what the processor has.
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define WEFT_VECTORISED __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define WEFT_VECTORISED
-#endif
+#include "cpu/vectorised.hpp"
 
 namespace weft::cpu {
 namespace {
-
-using ops::Complex;
 
 /// Runs the chain of steps on one bundle after another.
 template <class Real>
@@ -39,7 +31,7 @@ class Chain {
     }
     // A NaN or an infinity anywhere in a line reaches every one of its results.
     for (Index line = 0; sweep_.check_finite && line < bundle.lines; ++line) {
-      if (!ops::is_finite(*points(current_).at(0, line))) std::atomic_ref(*bindings_.not_finite) = 1;
+      if (!weft::is_finite(*points(current_).at(0, line))) std::atomic_ref(*bindings_.not_finite) = 1;
     }
     store(bundle);
   }

@@ -1,3 +1,5 @@
+#include "cuda/check.hpp"
+#include "cuda/elementwise.hpp"
 #include "cuda/line_kernels.hpp"
 #include "cuda/routines.hpp"
 
@@ -27,6 +29,20 @@ class GpuBackend final : public Backend {
   Routine routine_for(std::span<const Step> steps, const GpuMethod& method) {
     if (const auto* move = std::get_if<Copy>(&steps.front())) {
       return [move = *move](const Bindings& bindings) { copy(move, bindings); };
+    }
+    if (const auto* map = std::get_if<Map>(&steps.front())) {
+      return [call = ops::MapCall(*map, [&](Index modulus) { return resources_.roots(modulus); })](
+                 const Bindings& bindings) { enqueue(call.bound(bindings), bindings.stream); };
+    }
+    if (const auto* reduce = std::get_if<Reduce>(&steps.front())) {
+      return
+          [reduce = *reduce](const Bindings& bindings) { enqueue(ops::ReduceCall(reduce, bindings), bindings.stream); };
+    }
+    if (const auto* call = std::get_if<Call>(&steps.front())) {
+      return [call = *call](const Bindings& bindings) {
+        call.functions->gpu(call, bindings);
+        check(cudaGetLastError(), "run the caller's codelet");
+      };
     }
     if (method.tiles) return tile_routine(*method.tiles, resources_);
     const bool contested = measure_ && method.direct && method.on_chip;

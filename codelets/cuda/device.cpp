@@ -78,9 +78,14 @@ void unpin(void* address) noexcept { cudaHostUnregister(address); }
 
 void adopt(int gpu) { check(cudaSetDevice(gpu), "select a GPU"); }
 
+int current_gpu() {
+  int gpu = 0;
+  check(cudaGetDevice(&gpu), "find the current GPU");
+  return gpu;
+}
+
 std::shared_ptr<void> make_current(int gpu) {
-  int previous = 0;
-  check(cudaGetDevice(&previous), "find the current GPU");
+  const int previous = current_gpu();
   adopt(gpu);
   return {nullptr, [previous](void*) { cudaSetDevice(previous); }};
 }

@@ -34,6 +34,7 @@ std::shared_ptr<std::byte> allocate(int gpu, Index bytes);
 void pin(void* address, Index bytes);
 void unpin(void* address) noexcept;
 
+int current_gpu();
 /// Makes `gpu` the calling thread's device until the result is destroyed.
 [[nodiscard]] std::shared_ptr<void> make_current(int gpu);
 

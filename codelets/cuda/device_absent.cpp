@@ -18,6 +18,7 @@ Index free_memory(int /*gpu*/) { refuse(); }
 std::shared_ptr<std::byte> allocate(int /*gpu*/, Index /*bytes*/) { refuse(); }
 void pin(void* /*address*/, Index /*bytes*/) { refuse(); }
 std::shared_ptr<void> make_current(int /*gpu*/) { refuse(); }
+int current_gpu() { refuse(); }
 void adopt(int /*gpu*/) { refuse(); }
 std::shared_ptr<void> make_stream() { refuse(); }
 void synchronize(void* /*stream*/) { refuse(); }

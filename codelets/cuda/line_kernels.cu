@@ -1,4 +1,4 @@
-#include "cuda/check.hpp"
+#include "cuda/launch.cuh"
 #include "cuda/line_kernels.hpp"
 #include "ops/line.hpp"
 #include "spec/box.hpp"
@@ -6,18 +6,7 @@
 namespace weft::cuda {
 namespace {
 
-using ops::Complex;
-
-constexpr int kThreads = 256;
 constexpr int kSamplesPerThread = 8;
-
-template <class... Parameters>
-void launch(void (*kernel)(Parameters...), Index blocks, void* stream, std::type_identity_t<Parameters>... arguments) {
-  void* addresses[] = {&arguments...};
-  check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, kThreads, addresses, 0,
-                         static_cast<cudaStream_t>(stream)),
-        "launch a kernel");
-}
 
 /// How the threads of a grid share a chunk's samples. A block takes a patch of lines and samples.
 struct ChunkWalk {
@@ -125,7 +114,7 @@ __global__ void scatter_kernel(const __grid_constant__ ChunkWalk walk, SweepTabl
     };
     Complex<Real> value = real_frames ? Complex<Real>{static_cast<const Real*>(frames)[slot], 0}
                                       : static_cast<const Complex<Real>*>(frames)[slot];
-    if (sweep.check_finite && sample == 0 && !ops::is_finite(value)) *not_finite = 1;
+    if (sweep.check_finite && sample == 0 && !weft::is_finite(value)) *not_finite = 1;
     value = value * static_cast<Real>(sweep.scale);
     if (sweep.unfold) {
       value = ops::unfold(value, tables.twist.power<Real>(sample));

@@ -185,7 +185,7 @@ __device__ __forceinline__ void store(Complex<Real> (&v)[Points], const OnChipAr
   const Index first = place.out + t * stride;
   const unsigned into_run = t - place.kept_begin;
   const auto scale = static_cast<Real>(sweep.scale);
-  if (sweep.check_finite && !ops::is_finite(v[0])) *arguments.not_finite = 1;
+  if (sweep.check_finite && !weft::is_finite(v[0])) *arguments.not_finite = 1;
   if (sweep.unfold) {
     const Complex<Real> root = static_cast<const Complex<Real>*>(arguments.roots)[Length + t] * scale;
     unrolled<Points>([&](auto index) {

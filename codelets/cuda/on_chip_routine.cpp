@@ -17,7 +17,7 @@ const void* kernel_of_entry(int entry, OnChipKind kind) {
 template <class Real>
 const void* roots_for(const OnChipLength& shape, Resources& resources) {
   return resources.table("on chip " + to_string({shape.length, shape.points, sizeof(Real)}), [&] {
-    std::vector<ops::Complex<Real>> roots;
+    std::vector<Complex<Real>> roots;
     for (int done = shape.points; done < shape.length;) {
       const int radix = next_radix(shape.length, shape.points, done);
       for (Index power = 1; power < radix; ++power) {

@@ -137,7 +137,7 @@ __global__ void __launch_bounds__(kTileThreads, sizeof(Real) == 4 ? 3 : 2)
   along_rows();
   turn(row, kSpan, column, kSpan * kTilePitch);
   along_columns();
-  if (arguments.columns.check_finite && !ops::is_finite(v[0])) *arguments.rows.not_finite = 1;
+  if (arguments.columns.check_finite && !weft::is_finite(v[0])) *arguments.rows.not_finite = 1;
   const Complex<Real> root = (rows.unfold ? twist() : Complex<Real>{1, 0}) * static_cast<Real>(rows.scale);
 #pragma unroll
   for (int m = 0; m < kTilePoints; ++m) v[m] = ops::unfold(conj(v[m]), root);

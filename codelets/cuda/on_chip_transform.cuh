@@ -7,7 +7,6 @@
 
 namespace weft::cuda {
 
-using ops::Complex;
 using ops::rotate;
 using ops::unrolled;
 
@@ -56,7 +55,7 @@ __device__ __forceinline__ void transform(Complex<Real> (&v)[Points], Seat seat,
 #pragma unroll
     for (int r = 0; r < kR; ++r) points[r] = v[b + r * kButterflies];
     if constexpr (Done > 1) apply_twiddles<Done>(points, roots + (Done - Points) + (seat.thread + b * kThreads) % Done);
-    butterfly(points);
+    ops::butterfly(points);
 #pragma unroll
     for (int r = 0; r < kR; ++r) v[b + r * kButterflies] = points[r];
   }

@@ -4,7 +4,8 @@
 #include <numbers>
 #include <utility>
 
-#include "ops/complex.hpp"
+#include "ops/unroll.hpp"
+#include "weft/complex.hpp"
 
 namespace weft::ops {
 

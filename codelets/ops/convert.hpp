@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "ops/complex.hpp"
+#include "weft/complex.hpp"
 #include "weft/types.hpp"
 
 namespace weft::ops {

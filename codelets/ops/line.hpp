@@ -1,8 +1,8 @@
 // The index maps of a sweep: which line a number names, and where each of its samples lies.
 #pragma once
 
-#include "ops/complex.hpp"
 #include "spec/sweep.hpp"
+#include "weft/complex.hpp"
 
 namespace weft::ops {
 

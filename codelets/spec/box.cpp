@@ -37,6 +37,18 @@ Dims fortran_strides(const Dims& shape) {
   return packed_strides(shape, order);
 }
 
+Dims with_extent(Dims shape, int axis, Index extent) {
+  shape[axis] = extent;
+  return shape;
+}
+
+Dims inserted(const Dims& dims, int position, Index value) {
+  Dims wider = dims;
+  wider.push_back(value);
+  std::rotate(wider.begin() + position, wider.end() - 1, wider.end());
+  return wider;
+}
+
 std::optional<Box> intersect(const Box& a, const Box& b) {
   Box common = a;
   for (int axis = 0; axis < a.start.size(); ++axis) {

@@ -21,6 +21,10 @@ inline Index end_of(const Box& box, Index axis) { return box.start[axis] + box.e
 /// 0, 1, 2 ...: the axes in C order.
 Dims all_axes(int rank);
 
+Dims with_extent(Dims shape, int axis, Index extent);
+/// With `value` as a new element at `position`.
+Dims inserted(const Dims& dims, int position, Index value);
+
 std::optional<Box> intersect(const Box& a, const Box& b);
 bool contains(const Box& outer, const Box& inner);
 

@@ -46,7 +46,9 @@ std::optional<OnChipTiles> find_tiles(std::span<const Step> steps, Index shared_
   const BatchAxis* rows_in = axis_with(*first, &LineOrigin::out, middle->load.stride);
   const BatchAxis* rows_out = axis_with(*last, &LineOrigin::in, middle->store.stride);
   const BatchAxis* bins = axis_with(*middle, &LineOrigin::filter, 1);
-  if (rows_in == nullptr || rows_out == nullptr || bins == nullptr || bins->step.in != 1) return std::nullopt;
+  if (rows_in == nullptr || rows_out == nullptr || bins == nullptr || bins->step.in != 1 ||
+      rows_in->extent != middle->load.held || rows_out->extent != middle->store.end)
+    return std::nullopt;
 
   OnChipTiles tiles{*first, *middle};
   Sweep& rows = tiles.rows;

@@ -22,6 +22,12 @@ struct Operand {
   bool operator==(const Operand& other) const = default;
 };
 
+/// Where a run is in a loop over the batches of a bank. The last batch may overlap the one before.
+struct Round {
+  Index first = 0;  ///< the number of the batch's first member
+  Index done = 0;   ///< members of earlier batches
+};
+
 /// What a task needs besides its steps.
 struct Bindings {
   std::span<std::byte* const> buffers;
@@ -29,6 +35,7 @@ struct Bindings {
   std::byte* work = nullptr;     ///< the back end's own work area, aligned to 64 bytes
   int* not_finite = nullptr;     ///< set to 1 by a checking sweep that meets a NaN or an infinity
   void* stream = nullptr;        ///< a cudaStream_t on GPUs
+  Round round = {};
 
   [[nodiscard]] std::byte* address(const Operand& operand) const {
     return (operand.buffer >= 0          ? buffers[operand.buffer]

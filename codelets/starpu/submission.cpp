@@ -15,8 +15,15 @@ struct Submission::Node {
   Body body;
   HostStage stage;
   bool has_successor = false;
+  const Submission* owner = nullptr;
+  std::size_t number = 0;
 
   static Node& of(void* argument) { return *static_cast<Node*>(argument); }
+
+  void end() const {
+    span->end = Clock::now();
+    owner->ended_(number);
+  }
 
   void run(void* stream) const {
     const auto worker = std::find(site->workers.begin(), site->workers.end(), starpu_worker_get_id());
@@ -66,7 +73,8 @@ void submit(starpu_task* task) { [[maybe_unused]] const int status = starpu_task
 
 }  // namespace
 
-Submission::Submission(std::function<bool()> cancelled) : cancelled_(std::move(cancelled)) {}
+Submission::Submission(std::function<bool()> cancelled, std::function<void(std::size_t)> ended)
+    : cancelled_(std::move(cancelled)), ended_(std::move(ended)) {}
 
 Submission::~Submission() {
   for (const auto& node : nodes_) {
@@ -77,6 +85,8 @@ Submission::~Submission() {
 Submission::Node& Submission::add(const std::vector<int>& after, Span& span) {
   Node& node = *nodes_.emplace_back(std::make_unique<Node>());
   node.span = &span;
+  node.owner = this;
+  node.number = nodes_.size() - 1;
   std::vector<starpu_task*> earlier;
   for (const int index : after) {
     earlier.push_back(nodes_[index]->completion);
@@ -84,7 +94,7 @@ Submission::Node& Submission::add(const std::vector<int>& after, Span& span) {
   }
   starpu_task_declare_deps_array(node.task, earlier.size(), earlier.data());
   node.task->prologue_callback_func = [](void* argument) { Node::of(argument).span->begin = Clock::now(); };
-  node.task->epilogue_callback_func = [](void* argument) { Node::of(argument).span->end = Clock::now(); };
+  node.task->epilogue_callback_func = [](void* argument) { Node::of(argument).end(); };
   node.task->prologue_callback_arg = node.task->epilogue_callback_arg = &node;
   return node;
 }
@@ -121,9 +131,9 @@ void Submission::add_host_stage(HostStage stage, const std::vector<int>& after, 
   node.task->epilogue_callback_func = [](void* argument) {
     const Node& ready = Node::of(argument);
     // The submission may be gone as soon as the stage is done, so it runs from a copy.
-    HostStage(ready.stage)([completion = ready.completion, span = ready.span] {
-      span->end = Clock::now();
-      submit(completion);
+    HostStage(ready.stage)([&ready] {
+      ready.end();
+      submit(ready.completion);
     });
   };
 }

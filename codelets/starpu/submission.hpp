@@ -32,8 +32,8 @@ class Submission {
   using Body = std::function<void(int lane, void* stream)>;
   using HostStage = std::function<void(std::function<void()> done)>;
 
-  /// Transfers are skipped once `cancelled` returns true.
-  explicit Submission(std::function<bool()> cancelled);
+  /// Transfers are skipped once `cancelled` returns true. `ended` is told of each node.
+  Submission(std::function<bool()> cancelled, std::function<void(std::size_t node)> ended);
   Submission(const Submission&) = delete;
   Submission& operator=(const Submission&) = delete;
   /// Not from one of StarPU's threads, nor between `start` and its `done`.
@@ -54,6 +54,7 @@ class Submission {
   Node& add(const std::vector<int>& after, Span& span);
 
   std::function<bool()> cancelled_;
+  std::function<void(std::size_t)> ended_;
   std::function<void()> done_;
   std::vector<std::unique_ptr<Node>> nodes_;
 };

@@ -31,7 +31,9 @@ bool overlap(const ConstView& a, const ConstView& b) {
 bool has_same_lines(const BasicPiece<const void>& in, const BasicPiece<const void>& out, int line_axis) {
   const ConstView& a = in.view;
   const ConstView& b = out.view;
-  if (a.data != b.data || in.start != out.start || precision_of(a.type) != precision_of(b.type)) return false;
+  if (a.data != b.data || a.shape.size() != b.shape.size() || in.start != out.start ||
+      precision_of(a.type) != precision_of(b.type))
+    return false;
   for (int axis = 0; axis < a.shape.size(); ++axis) {
     if (axis == line_axis) {
       const ConstView& real = is_complex(a.type) ? b : a;
@@ -91,11 +93,18 @@ void check_layout(const Input& array, const std::string& role) {
   if (covered != array.shape.product()) reject("the pieces of the " + role + " leave a gap");
 }
 
-void check_output_layout(const Output& array) {
+bool holds_index(DType type, Index largest) {
+  return largest < Index{1} << (type == DType::int32                                 ? 31
+                                : type == DType::float32 || type == DType::complex64 ? 24
+                                                                                     : 53);
+}
+
+void check_output_layout(const Output& array, bool is_index) {
   check_layout(array, "output");
   const DType type = array.type();
-  if (!is_complex(type) && type != real_type(precision_of(type))) {
-    reject(std::string("the output must be float32, float64, complex64 or complex128, not ") + name_of(type));
+  if (!is_floating(type) && !(is_index && (type == DType::int32 || type == DType::int64))) {
+    reject(std::string("the output must be ") + (is_index ? "int32, int64, " : "") +
+           "float32, float64, complex64 or complex128, not " + name_of(type));
   }
   for (const auto& [start, view] : array.pieces) {
     const Dims order = memory_order(view.shape, view.strides);
@@ -163,6 +172,29 @@ plan::Aliasing aliasing_of(const Input& in, const Input& out, int line_axis) {
     if (covered) aliasing = plan::Aliasing::same_lines;
   }
   return aliasing;
+}
+
+plan::Aliasing aliasing_of(const std::vector<Bound>& arrays, int line_axis) {
+  std::optional<plan::Aliasing> first;
+  for (const Bound& read : arrays) {
+    for (const Bound& written : arrays) {
+      if (read.kind != Bound::Kind::input || written.kind != Bound::Kind::output) continue;
+      const plan::Aliasing aliasing = aliasing_of(read.array, written.array, line_axis);
+      if (first && aliasing != plan::Aliasing::none) return plan::Aliasing::overlapping;
+      first = first.value_or(aliasing);
+    }
+  }
+  return *first;
+}
+
+Input with_unit_axis(Input array, int axis) {
+  array.shape = inserted(array.shape, axis, 1);
+  for (auto& [start, view] : array.pieces) {
+    start = inserted(start, axis, 0);
+    view.shape = inserted(view.shape, axis, 1);
+    view.strides = inserted(view.strides, axis, 0);
+  }
+  return array;
 }
 
 plan::Field UserBuffers::add(const Input& array, const std::string& role, bool dry) {

@@ -9,12 +9,26 @@ namespace weft::detail {
 
 [[noreturn]] inline void reject(const std::string& message) { throw Error(ErrorCode::invalid_argument, message); }
 
+/// One of the caller's arrays, as a plan uses it.
+struct Bound {
+  enum class Kind {
+    constant,  ///< read only when planning
+    input,
+    output,
+  };
+
+  Kind kind;
+  std::string role;
+  Input array;
+};
+
 /// `role` names the array in messages: "input", "output" or "kernel".
 void check_shape(const Dims& shape, const std::string& role);
 
 /// Checks all but the addresses: shapes, types, and that the pieces cover the array once.
 void check_layout(const Input& array, const std::string& role);
-void check_output_layout(const Output& array);
+void check_output_layout(const Output& array, bool is_index = false);
+bool holds_index(DType type, Index largest);
 
 /// Checks that each piece is aligned and lies where its view says.
 void check_addresses(const Input& array, const std::string& role, const exec::Context& context);
@@ -27,6 +41,11 @@ Location location_of(int device, const exec::Context& context);
 
 /// `line_axis` is the axis along which a real transform changes the element type, or -1.
 plan::Aliasing aliasing_of(const Input& in, const Input& out, int line_axis);
+
+/// That of the first input and output, or `overlapping` if any other input and output meet.
+plan::Aliasing aliasing_of(const std::vector<Bound>& arrays, int line_axis);
+
+Input with_unit_axis(Input array, int axis);
 
 /// Numbers the pieces of arrays as buffers, in the order given.
 class UserBuffers {

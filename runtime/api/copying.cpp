@@ -24,8 +24,8 @@ Index bytes_to(const BasicPiece<Void>& piece, const Dims& index) {
 Index first_non_finite(const View& packed, Index count, Precision precision) {
   return ops::with_elements(packed.type, packed.data, [&](const auto* elements) {
     const auto is_finite = [&](const auto& value) {
-      return precision == Precision::float32 ? ops::is_finite(ops::to_complex<float>(value))
-                                             : ops::is_finite(ops::to_complex<double>(value));
+      return precision == Precision::float32 ? weft::is_finite(ops::to_complex<float>(value))
+                                             : weft::is_finite(ops::to_complex<double>(value));
     };
     return std::find_if_not(elements, elements + count, is_finite) - elements;
   });
@@ -75,10 +75,14 @@ void name_non_finite(const Input& array, const std::string& role, Precision prec
   }
 }
 
-void report_non_finite(const Input& array, const std::string& role, Precision precision, const exec::Context& context) {
-  name_non_finite(array, role, precision, context);
-  throw Error(ErrorCode::not_finite,
-              "the " + role + "'s values are too large: the convolution overflows " + name_of(real_type(precision)));
+void report_non_finite(const std::vector<Bound>& arrays, Bound::Kind kind, Precision precision,
+                       const exec::Context& context) {
+  for (const Bound& bound : arrays) {
+    if (bound.kind == kind) name_non_finite(bound.array, bound.role, precision, context);
+  }
+  throw Error(ErrorCode::not_finite, "the " + std::ranges::find(arrays, kind, &Bound::kind)->role +
+                                         "'s values are too large: the convolution overflows " +
+                                         name_of(real_type(precision)));
 }
 
 }  // namespace weft::detail

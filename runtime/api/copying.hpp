@@ -1,7 +1,7 @@
 // Blocking copies and searches of whole arrays, outside any plan.
 #pragma once
 
-#include "exec/context.hpp"
+#include "api/arguments.hpp"
 #include "weft/view.hpp"
 
 namespace weft::detail {
@@ -13,8 +13,8 @@ void copy_overlap(const Input& from, const Output& to, const exec::Context& cont
 /// none.
 void name_non_finite(const Input& array, const std::string& role, Precision precision, const exec::Context& context);
 
-/// For a convolution whose result was not finite: blames an element of `array`, or else an overflow.
-[[noreturn]] void report_non_finite(const Input& array, const std::string& role, Precision precision,
+/// For a convolution whose result was not finite: blames an element of the arrays of one kind, or else an overflow.
+[[noreturn]] void report_non_finite(const std::vector<Bound>& arrays, Bound::Kind kind, Precision precision,
                                     const exec::Context& context);
 
 }  // namespace weft::detail

@@ -48,6 +48,11 @@ void check_result_shape(const Dims& given, const Dims& expected) {
     reject("the output's shape is " + to_string(given) + ", but the result's is " + to_string(expected));
 }
 
+double scale_of(Norm norm, bool inverse, double points) {
+  if (norm == Norm::ortho) return 1 / std::sqrt(points);
+  return inverse == (norm == Norm::backward) ? 1 / points : 1;
+}
+
 plan::TransformProblem transform_problem(FftKind kind, const Input& in, const Output& out, const FftOptions& options) {
   plan::TransformProblem problem;
   problem.axes = resolve_axes(options.axes, in.shape.size());
@@ -65,8 +70,7 @@ plan::TransformProblem transform_problem(FftKind kind, const Input& in, const Ou
 
   double points = 1;
   for (const Index axis : problem.axes) points *= static_cast<double>((to_real ? out.shape : in.shape)[axis]);
-  const Norm divided = to_real || kind == FftKind::ifft ? Norm::backward : Norm::forward;
-  problem.scale = options.norm == Norm::ortho ? 1 / std::sqrt(points) : options.norm == divided ? 1 / points : 1;
+  problem.scale = scale_of(options.norm, to_real || kind == FftKind::ifft, points);
   return problem;
 }
 

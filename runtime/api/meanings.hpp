@@ -9,6 +9,9 @@ namespace weft::detail {
 /// Each axis counted from 0, in the order given.
 Dims resolve_axes(const Dims& axes, int rank);
 
+/// The factor of a transform of `points`.
+double scale_of(Norm norm, bool inverse, double points);
+
 /// Checks the two arrays against each other. The result lacks its fields and aliasing.
 plan::TransformProblem transform_problem(FftKind kind, const Input& in, const Output& out, const FftOptions& options);
 

@@ -1,4 +1,3 @@
-#include "api/arguments.hpp"
 #include "api/copying.hpp"
 #include "api/plan_state.hpp"
 
@@ -13,47 +12,87 @@ bool is_aligned_as(const Input& given, const Input& planned) {
   return true;
 }
 
+/// The plan's arrays, with the first few inputs and outputs replaced.
+std::vector<Bound> rebound(const PlanState& plan, std::span<const Input> inputs, std::span<const Output> outputs) {
+  std::vector<Bound> arrays = plan.arrays;
+  for (Bound& bound : arrays) {
+    if (bound.kind == Bound::Kind::input && !inputs.empty()) {
+      bound.array = inputs.front();
+      inputs = inputs.subspan(1);
+    } else if (bound.kind == Bound::Kind::output && !outputs.empty()) {
+      bound.array = outputs.front();
+      outputs = outputs.subspan(1);
+    }
+  }
+  if (!inputs.empty() || !outputs.empty()) reject("the plan has fewer arrays than were given");
+  return arrays;
+}
+
 /// The buffers of a run, once it is sure that the plan holds for these arrays.
-std::vector<std::byte*> addresses_for(const PlanState& plan, const Input& in, const Input& out) {
+std::vector<std::byte*> addresses_for(const PlanState& plan, const std::vector<Bound>& arrays) {
   if (!plan.executable.program) reject("a plan from a dry run cannot run");
-  const Input planned_out = plan.out;
-  if (!same_layout(in, plan.in)) reject("the input differs in shape, type, strides or location from the plan's");
-  if (!same_layout(out, planned_out)) reject("the output differs in shape, type, strides or location from the plan's");
-  check_addresses(in, "input", *plan.executable.memory.context);
-  check_addresses(out, "output", *plan.executable.memory.context);
-  if (plan.aliasing != plan::Aliasing::overlapping && aliasing_of(in, out, plan.line_axis) != plan.aliasing) {
+  std::vector<std::byte*> addresses;
+  for (std::size_t index = 0; index < arrays.size(); ++index) {
+    const auto& [kind, role, array] = arrays[index];
+    const Input& planned = plan.arrays[index].array;
+    if (!same_layout(array, planned))
+      reject("the " + role + " differs in shape, type, strides or location from the plan's");
+    if (kind != Bound::Kind::constant) check_addresses(array, role, *plan.executable.memory.context);
+    if (plan.reads_pairs && !is_aligned_as(array, planned)) {
+      reject(
+          "the plan's real array on the GPU was aligned to a complex number, but this one is not; plan with this one");
+    }
+    append_addresses(array, planned, addresses);
+  }
+  if (plan.aliasing != plan::Aliasing::overlapping && aliasing_of(arrays, plan.line_axis) != plan.aliasing) {
     reject(plan.aliasing == plan::Aliasing::none ? "the plan is out of place, but these arrays overlap"
                                                  : "the plan is in place, but these arrays are not");
   }
-  if (plan.line_axis >= 0 && !(is_aligned_as(in, plan.in) && is_aligned_as(out, planned_out))) {
-    reject("the plan's real array on the GPU was aligned to a complex number, but this one is not; plan with this one");
-  }
-  std::vector<std::byte*> addresses(plan.kernel_pieces);
-  append_addresses(in, plan.in, addresses);
-  append_addresses(out, planned_out, addresses);
   return addresses;
 }
 
 }  // namespace
 
 struct JobState {
-  JobState(std::shared_ptr<PlanState> of, const Input& in, const Output& out)
+  JobState(std::shared_ptr<PlanState> of, std::span<const Input> inputs, std::span<const Output> outputs)
       : plan(std::move(of)),
-        input(in),
-        addresses(addresses_for(*plan, in, out)),
-        run(addresses, *plan->executable.program, plan->executable.memory) {}
+        arrays(rebound(*plan, inputs, outputs)),
+        run(addresses_for(*plan, arrays), *plan->executable.program, plan->executable.memory) {}
+
+  void wait_for_streams() const {
+    for (const Bound& bound : arrays) {
+      if (bound.kind != Bound::Kind::constant) wait_for_default_streams(bound.array);
+    }
+  }
 
   void throw_if_failed() const {
-    if (run.outcome()) return;
-    report_non_finite(input, "input", precision_of(plan->out.type()), *plan->executable.memory.context);
+    if (!run.outcome())
+      report_non_finite(arrays, Bound::Kind::input, plan->precision, *plan->executable.memory.context);
   }
 
   std::shared_ptr<PlanState> plan;
-  Input input;
-  std::vector<std::byte*> addresses;
+  std::vector<Bound> arrays;
   exec::Run run;
 };
 
+namespace {
+
+void run(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, std::span<const Output> outputs) {
+  JobState job(plan, inputs, outputs);
+  // A serial program runs on the default stream itself.
+  if (!plan->executable.program->is_serial) job.wait_for_streams();
+  job.run.complete();
+  job.throw_if_failed();
+}
+
+Job submit(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, std::span<const Output> outputs) {
+  auto job = std::make_unique<JobState>(plan, inputs, outputs);
+  job->wait_for_streams();
+  job->run.submit();
+  return Job(std::move(job));
+}
+
+}  // namespace
 }  // namespace detail
 
 Job::Job(std::unique_ptr<detail::JobState> state) : state_(std::move(state)) {}
@@ -69,7 +108,10 @@ Job::~Job() {
   if (state_) state_->run.wait();
 }
 
-bool Job::done() const { return state_->run.is_done(); }
+bool Job::done() const { return wait_for(0); }
+bool Job::wait_for(double seconds) const { return state_->run.wait_for(seconds); }
+double Job::progress() const { return state_->run.progress(); }
+void Job::cancel() const { state_->run.cancel(); }
 
 void Job::wait() {
   state_->run.wait();
@@ -78,26 +120,16 @@ void Job::wait() {
 
 Plan::Plan(std::shared_ptr<detail::PlanState> state) : state_(std::move(state)) {}
 
-void Plan::run() const { run(state_->in, state_->out); }
-Job Plan::submit() const { return submit(state_->in, state_->out); }
-
-void Plan::run(const Input& in, const Output& out) const {
-  detail::JobState job(state_, in, out);
-  // A serial program runs on the default stream itself.
-  if (!state_->executable.program->is_serial) {
-    detail::wait_for_default_streams(in);
-    detail::wait_for_default_streams(out);
-  }
-  job.run.complete();
-  job.throw_if_failed();
+void Plan::run() const { detail::run(state_, {}, {}); }
+void Plan::run(const Input& in, const Output& out) const { detail::run(state_, {&in, 1}, {&out, 1}); }
+void Plan::run_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs) const {
+  detail::run(state_, inputs, outputs);
 }
 
-Job Plan::submit(const Input& in, const Output& out) const {
-  auto job = std::make_unique<detail::JobState>(state_, in, out);
-  detail::wait_for_default_streams(in);
-  detail::wait_for_default_streams(out);
-  job->run.submit();
-  return Job(std::move(job));
+Job Plan::submit() const { return detail::submit(state_, {}, {}); }
+Job Plan::submit(const Input& in, const Output& out) const { return detail::submit(state_, {&in, 1}, {&out, 1}); }
+Job Plan::submit_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs) const {
+  return detail::submit(state_, inputs, outputs);
 }
 
 std::string Plan::describe() const { return state_->executable.blueprint.description; }

@@ -1,20 +1,27 @@
 #pragma once
 
+#include "api/arguments.hpp"
 #include "exec/executable.hpp"
 #include "weft/plan.hpp"
 
 namespace weft::detail {
 
-struct PlanState {
-  PlanState(const std::shared_ptr<exec::Context>& context, const exec::Planner& planner, bool dry)
-      : executable(context, planner, dry) {}
+/// What a plan knows of the caller's arrays.
+struct PlanArrays {
+  Precision precision = Precision::float32;
+  /// Of the first input and output. Unless it is `overlapping`, no other input overlaps an output.
+  plan::Aliasing aliasing = plan::Aliasing::none;
+  int line_axis = -1;              ///< of a real transform
+  bool reads_pairs = false;        ///< real arrays on a GPU may be taken as complex ones, so their alignment matters
+  std::vector<Bound> arrays = {};  ///< in the order of their buffers
+};
+
+struct PlanState : PlanArrays {
+  PlanState(PlanArrays known, const std::shared_ptr<exec::Context>& context, const exec::Planner& planner, bool dry,
+            int siblings)
+      : PlanArrays(std::move(known)), executable(context, planner, dry, siblings) {}
 
   exec::Executable executable;
-  Input in;
-  Output out;
-  plan::Aliasing aliasing = plan::Aliasing::none;
-  std::size_t kernel_pieces = 0;  ///< their buffers come first, and are used only while planning
-  int line_axis = -1;             ///< of a real transform
 };
 
 /// The times of the latest run if there has been one, and otherwise predicted ones.

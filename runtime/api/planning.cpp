@@ -1,9 +1,6 @@
-// A runtime's plans.
-#include "api/arguments.hpp"
-#include "api/copying.hpp"
+// A runtime's plans for transforms and convolutions.
+#include "api/binder.hpp"
 #include "api/meanings.hpp"
-#include "api/plan_state.hpp"
-#include "api/runtime_state.hpp"
 
 namespace weft {
 namespace {
@@ -16,34 +13,6 @@ void check_arrays(const Input& in, const Output& out) {
   detail::check_output_layout(out);
 }
 
-/// Gives the problem its input and output, plans it, and makes its filters. `kernel` has no pieces for a transform.
-template <class Problem>
-Plan make_plan(const RuntimeState& runtime, Problem problem, detail::UserBuffers& buffers, const Input& in,
-               const Output& out, int line_axis, const Input& kernel) {
-  problem.in = buffers.add(in, "input", runtime.dry);
-  problem.out = buffers.add(out, "output", runtime.dry);
-  problem.aliasing = detail::aliasing_of(in, out, line_axis);
-  if (!kernel.pieces.empty() && problem.aliasing != plan::Aliasing::none)
-    problem.aliasing = plan::Aliasing::overlapping;
-  const auto planner = [&](const plan::Machine& machine) {
-    return plan::make_blueprint(problem, machine, runtime.on_all_devices);
-  };
-  const auto state = std::make_shared<detail::PlanState>(runtime.context, planner, runtime.dry);
-  state->in = in;
-  state->out = out;
-  state->aliasing = problem.aliasing;
-  state->kernel_pieces = kernel.pieces.size();
-  state->line_axis = line_axis;
-  if (!runtime.dry) {
-    std::vector<std::byte*> addresses;
-    detail::append_addresses(kernel, kernel, addresses);
-    detail::wait_for_default_streams(kernel);
-    if (!state->executable.set_up(addresses))
-      detail::report_non_finite(kernel, "kernel", precision_of(out.type()), *runtime.context);
-  }
-  return Plan(state);
-}
-
 Plan plan_filter(const RuntimeState& runtime, const Input& in, const Input& given_kernel, const Output& out,
                  const ConvolutionOptions& options, bool correlate) {
   check_arrays(in, out);
@@ -53,20 +22,15 @@ Plan plan_filter(const RuntimeState& runtime, const Input& in, const Input& give
   if (!is_complex(out.type()) && (is_complex(in.type()) || is_complex(kernel.type()))) {
     reject(std::string("with a complex input or kernel the output must be complex, not ") + name_of(out.type()));
   }
-  plan::ConvolutionProblem problem;
-  detail::UserBuffers buffers(*runtime.context);
-  problem.axes = detail::windows_of(in.shape, kernel.shape, options, correlate);
-  problem.kernel = buffers.add(kernel, "kernel", runtime.dry);
-  problem.conjugate_kernel = correlate;
-  bool overhangs = false;
-  for (const auto& [axis, window] : problem.axes) {
-    if (correlate) problem.kernel = reversed(problem.kernel, axis);
-    overhangs = overhangs || window.taps > window.inputs;
-  }
-  // Taps that never meet the input are left out of the spectrum, and so of its check.
-  if (overhangs && !runtime.dry)
-    detail::name_non_finite(given_kernel, "kernel", precision_of(out.type()), *runtime.context);
-  return make_plan(runtime, problem, buffers, in, out, -1, given_kernel);
+  const Precision precision = precision_of(out.type());
+  detail::Binder binder(runtime);
+  plan::ConvolutionProblem problem{.axes = detail::windows_of(in.shape, kernel.shape, options, correlate),
+                                   .conjugate_kernel = correlate};
+  problem.kernel = binder.kernel(given_kernel, kernel, problem.axes, correlate, precision);
+  problem.in = binder.input(in, "input");
+  problem.out = binder.output(out, "output");
+  if (detail::aliasing_of(in, out, -1) != plan::Aliasing::none) problem.aliasing = plan::Aliasing::overlapping;
+  return binder.make(problem, {precision, problem.aliasing});
 }
 
 /// The taps of a transformed kernel. The planner chooses its own frame, so a spectrum of any frame serves.
@@ -102,10 +66,13 @@ Array taps_of(const Runtime& runtime, const KernelSpectrum& kernel, const Input&
 
 Plan Runtime::plan_fft(FftKind kind, const Input& in, const Output& out, const FftOptions& options) const {
   check_arrays(in, out);
-  const plan::TransformProblem problem = detail::transform_problem(kind, in, out, options);
+  plan::TransformProblem problem = detail::transform_problem(kind, in, out, options);
   const int line_axis = kind == FftKind::rfft || kind == FftKind::irfft ? static_cast<int>(problem.axes.back()) : -1;
-  detail::UserBuffers buffers(*state_->context);
-  return make_plan(*state_, problem, buffers, in, out, line_axis, {});
+  detail::Binder binder(*state_);
+  problem.in = binder.input(in, "input");
+  problem.out = binder.output(out, "output");
+  problem.aliasing = detail::aliasing_of(in, out, line_axis);
+  return binder.make(problem, {precision_of(out.type()), problem.aliasing, line_axis, line_axis >= 0});
 }
 
 Plan Runtime::plan_convolution(const Input& in, const Input& kernel, const Output& out,

@@ -49,15 +49,16 @@ Stats stats_of(exec::Executable& executable) {
   std::map<std::pair<int, int>, Index> link_bytes;
   for (const std::size_t index : by_end) {
     const Op& op = ops[index];
+    const Index runs = executable.graph().runs_of(index);
     DeviceStats& device = stats.devices[op.device];
     Event event{"task", device.name, intervals[index].begin, intervals[index].end, 0};
     if (op.kind == Op::Kind::transfer) {
       event.name = intervals[index].lane == exec::kStagedLane ? "host stage" : "transfer";
       event.track = stats.devices[op.source].name + " to " + device.name;
       event.bytes = op.copy().shape.bytes();
-      stats.devices[op.source].bytes_out += event.bytes;
-      device.bytes_in += event.bytes;
-      link_bytes[{op.source, op.device}] += event.bytes;
+      stats.devices[op.source].bytes_out += runs * event.bytes;
+      device.bytes_in += runs * event.bytes;
+      link_bytes[{op.source, op.device}] += runs * event.bytes;
     } else if (machine.devices[op.device].workers > 1) {
       event.track += " worker " + std::to_string(intervals[index].lane);
     }
@@ -65,12 +66,13 @@ Stats stats_of(exec::Executable& executable) {
     double& free = track_free[event.track];
     event.begin = std::max(event.begin, std::exchange(free, event.end));
     if (op.kind == Op::Kind::task) {
-      ++device.tasks;
-      device.busy_seconds += event.end - event.begin;
+      device.tasks += runs;
+      device.busy_seconds += static_cast<double>(runs) * (event.end - event.begin);
     }
     stats.seconds = event.end;
     stats.events.push_back(std::move(event));
   }
+  if (stats.predicted) stats.seconds = executable.blueprint.seconds;
   for (const auto& [ends, bytes] : link_bytes)
     stats.links.push_back({stats.devices[ends.first].name, stats.devices[ends.second].name, bytes});
   return stats;

@@ -11,12 +11,13 @@ constexpr Index kPrivateShare = 16;
 
 }  // namespace
 
-Executable::Executable(const std::shared_ptr<Context>& context, const Planner& planner, bool dry) {
+Executable::Executable(const std::shared_ptr<Context>& context, const Planner& planner, bool dry, int siblings) {
   const std::lock_guard lock(context->planning);
   memory.context = context;
-  const std::shared_ptr<Workspace> shared = context->shared_workspace.lock();
+  const std::shared_ptr<Workspace> shared = siblings > 0 ? nullptr : context->shared_workspace.lock();
   plan::Machine machine = context->machine();
-  for (int device = 0; device < machine.size(); ++device) machine.devices[device].memory = context->available(device);
+  for (int device = 0; device < machine.size(); ++device)
+    machine.devices[device].memory = context->available(device) / std::max(siblings, 1);
   const auto fits = [&](const plan::Machine& with) { return fit(planner, with, shared.get(), dry); };
   if (!fits(machine)) plan::refuse(machine, fits);
   if (dry) return;
@@ -26,7 +27,7 @@ Executable::Executable(const std::shared_ptr<Context>& context, const Planner& p
     is_small = is_small && bytes[device] <= machine.devices[device].memory / kPrivateShare;
   }
   memory.workspace = is_small || !shared ? std::make_shared<Workspace>(context) : shared;
-  if (!is_small) context->shared_workspace = memory.workspace;
+  if (!is_small && siblings == 0) context->shared_workspace = memory.workspace;
   allocate();
 }
 
@@ -78,7 +79,7 @@ void Executable::allocate() {
     const bool is_gpu = context.machine().devices[device].is_gpu();
     memory.workspace->grow(device, passing_bytes(device), streams && has_arena && !is_gpu);
     charges_.push_back(context.charge(device, program->held_bytes(device)));
-    gpus_check = gpus_check || (is_gpu && !setup_->graph.ops.empty() && bytes[device] > 0);
+    gpus_check = gpus_check || (is_gpu && (setup_->checks_on(device) || program->checks_on(device)));
     if (is_gpu && program->streams_to_gpus && program->backends[device]) {
       context.engine().stager(context.machine().devices[device].gpu);
     }

@@ -9,8 +9,9 @@ namespace weft::exec {
 using Planner = std::function<std::optional<plan::Blueprint>(const plan::Machine&)>;
 
 struct Executable {
-  /// A dry one only plans: it has no program and no memory.
-  Executable(const std::shared_ptr<Context>& context, const Planner& planner, bool dry);
+  /// A dry one only plans: it has no program and no memory. With `siblings`, it takes that part of the memory, and
+  /// a workspace of its own.
+  Executable(const std::shared_ptr<Context>& context, const Planner& planner, bool dry, int siblings);
 
   /// Runs the graph that fills the kept buffers, once. Returns whether all was finite.
   bool set_up(const std::vector<std::byte*>& arrays);

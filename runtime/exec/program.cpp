@@ -15,6 +15,11 @@ void with_stored_wisdom(const std::function<void()>& plan) {
   cpu::save_wisdom(folder.file("wisdom"));
 }
 
+/// Whether a task waits for the op before it. If all do, no two can run at once.
+bool is_alone(const plan::Graph& graph, std::size_t index) {
+  return index == 0 || std::ranges::count(graph.ops[index].after, static_cast<int>(index) - 1) > 0;
+}
+
 std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds, bool is_one_task) {
   constexpr double kWorthMeasuringFftw = 20e-3;
   constexpr double kWorthMeasuringCufft = 150e-6;
@@ -33,6 +38,7 @@ Program::Program(plan::Graph planned, const Context& context, double seconds)
   for (std::size_t index = 0; index < graph.ops.size(); ++index) {
     const plan::Op& op = graph.ops[index];
     const plan::Device& device = devices[op.device];
+    work_seconds += op.seconds * static_cast<double>(graph.runs_of(index));
     if (op.kind == plan::Op::Kind::transfer) {
       is_serial = false;
       streams_to_gpus = streams_to_gpus || device.is_gpu() != devices[op.source].is_gpu();
@@ -41,9 +47,17 @@ Program::Program(plan::Graph planned, const Context& context, double seconds)
       if (!backend) backend = make_backend(device, seconds, graph.ops.size() == 1);
       routines[index] = backend->prepare(op.steps);
       graph.needs[op.device].work = round_up(backend->work_bytes(), plan::kAlignment);
-      is_serial = is_serial && op.device == graph.ops.front().device && (device.workers == 1 || index == 0);
+      is_serial = is_serial && op.device == graph.ops.front().device && (device.workers == 1 || is_alone(graph, index));
     }
   }
+}
+
+bool Program::checks_on(int device) const {
+  const auto checks = [](const Step& step) {
+    return std::holds_alternative<Sweep>(step) && std::get<Sweep>(step).check_finite;
+  };
+  return std::ranges::any_of(
+      graph.ops, [&](const plan::Op& op) { return op.device == device && std::ranges::any_of(op.steps, checks); });
 }
 
 }  // namespace weft::exec

@@ -17,7 +17,10 @@ struct Program {
 
   /// Handing the graph to StarPU could only add delay: it is one task, or tasks for one worker.
   bool is_serial = true;
+  double work_seconds = 0;  ///< predicted, summed over all ops and rounds
 
+  /// Whether a task there looks for values that are not finite.
+  [[nodiscard]] bool checks_on(int device) const;
   [[nodiscard]] Index held_bytes(int device) const { return backends[device] ? backends[device]->held_bytes() : 0; }
 };
 

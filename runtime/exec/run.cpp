@@ -1,5 +1,8 @@
 #include "exec/run.hpp"
 
+#include <future>
+#include <utility>
+
 #include "cuda/device.hpp"
 
 namespace weft::exec {
@@ -25,28 +28,77 @@ void Run::begin() {
   shared_.timeline.assign(program_.graph.ops.size(), {});
 }
 
+void Run::end() {
+  all_finite_ = *not_finite() == 0;
+  shared_.workspace->end_turn();
+  const std::lock_guard lock(mutex_);
+  done_ = true;
+  ended_.notify_all();
+}
+
 void Run::complete() {
-  if (!program_.is_serial) {
-    submit();
-    return wait();
-  }
+  if (!program_.is_serial) choose_routes();
   const auto turn = shared_.workspace->hold_turn();
   begin();
-  const std::vector<Op>& ops = program_.graph.ops;
-  const int gpu = machine_.devices[ops.front().device].gpu;
-  const auto current = gpu < 0 ? nullptr : cuda::make_current(gpu);
-  for (std::size_t index = 0; index < ops.size(); ++index) {
-    if (ops[index].kind != Op::Kind::task) continue;
-    shared_.timeline[index].begin = starpu::Clock::now();
-    run_task(index, 0, nullptr);
-    if (gpu >= 0) cuda::synchronize(nullptr);
-    shared_.timeline[index].end = starpu::Clock::now();
-  }
+  run_ranges();
   all_finite_ = *not_finite() == 0;
   done_ = true;
 }
 
 void Run::submit() {
+  choose_routes();
+  shared_.workspace->take_turn([this] {
+    begin();
+    if (program_.graph.loop_end == 0) return hand_to_starpu(0, program_.graph.ops.size(), [this] { end(); });
+    // One submission must be cleared away before the next, which StarPU's own threads cannot do.
+    const std::lock_guard lock(mutex_);
+    driver_ = std::jthread([this] {
+      run_ranges();
+      end();
+    });
+  });
+}
+
+void Run::run_ranges() {
+  const plan::Graph& graph = program_.graph;
+  std::byte* const bank = buffers_[graph.rounds.buffer];
+  Engine& engine = shared_.context->engine();
+  if (!program_.is_serial) engine.begin_run();
+  try {
+    graph.for_each_range([&](std::size_t begin, std::size_t end, Round round) {
+      round_ = round;
+      buffers_[graph.rounds.buffer] = bank + round.first * graph.rounds.member_bytes;
+      if (program_.is_serial) {
+        run_here(begin, end);
+      } else {
+        const auto done = std::make_shared<std::promise<void>>();
+        const std::future<void> ended = done->get_future();
+        hand_to_starpu(begin, end, [done] { done->set_value(); });
+        ended.wait();
+      }
+      return !is_cancelled();
+    });
+  } catch (...) {
+    fail(std::current_exception());
+  }
+  if (!program_.is_serial) engine.end_run();
+}
+
+void Run::run_here(std::size_t begin, std::size_t end) {
+  const std::vector<Op>& ops = program_.graph.ops;
+  const int gpu = machine_.devices[ops.front().device].gpu;
+  const auto current = gpu < 0 ? nullptr : cuda::make_current(gpu);
+  for (std::size_t index = begin; index < end; ++index) {
+    if (ops[index].kind != Op::Kind::task) continue;
+    shared_.timeline[index].begin = starpu::Clock::now();
+    run_task(index, 0, nullptr);
+    if (gpu >= 0) cuda::synchronize(nullptr);
+    shared_.timeline[index].end = starpu::Clock::now();
+    done_seconds_ += ops[index].seconds;
+  }
+}
+
+void Run::choose_routes() {
   const std::vector<Op>& ops = program_.graph.ops;
   // Asked for each buffer once, and here, where an error can still reach the caller.
   std::map<int, bool> is_pinned;
@@ -67,37 +119,36 @@ void Run::submit() {
     }
     stagers_.push_back(staged ? &shared_.context->engine().stager(from_gpu >= 0 ? from_gpu : to_gpu) : nullptr);
   }
-  shared_.workspace->take_turn([this] { hand_to_starpu(); });
 }
 
-void Run::hand_to_starpu() {
+void Run::hand_to_starpu(std::size_t begin, std::size_t end, const std::function<void()>& done) {
   Engine& engine = shared_.context->engine();
   engine.begin_run();
-  begin();
-  submission_.emplace([this] { return is_cancelled(); });
-  for (std::size_t index = 0; index < program_.graph.ops.size(); ++index) {
+  submission_.emplace([this] { return is_cancelled(); },
+                      [this, begin](std::size_t node) { done_seconds_ += program_.graph.ops[begin + node].seconds; });
+  for (std::size_t index = begin; index < end; ++index) {
     const Op& op = program_.graph.ops[index];
     starpu::Span& span = shared_.timeline[index];
+    std::vector<int> after;
+    for (const int earlier : op.after) {
+      if (std::cmp_greater_equal(earlier, begin)) after.push_back(earlier - static_cast<int>(begin));
+    }
     if (op.kind == Op::Kind::task) {
       const auto body = [this, index](int lane, void* stream) { run_task(index, lane, stream); };
-      submission_->add_task(shared_.context->site(op.device), body, op.after, span);
+      submission_->add_task(shared_.context->site(op.device), body, after, span);
     } else if (op.kind == Op::Kind::transfer) {
-      add_transfer(op, stagers_[index], span);
+      add_transfer(op, stagers_[index], after, span);
     } else {
-      submission_->add_join(op.after, span);
+      submission_->add_join(after, span);
     }
   }
-  submission_->start([this, &engine] {
-    all_finite_ = *not_finite() == 0;
-    shared_.workspace->end_turn();
+  submission_->start([done, &engine] {
     engine.end_run();
-    const std::lock_guard lock(mutex_);
-    done_ = true;
-    ended_.notify_all();
+    done();
   });
 }
 
-void Run::add_transfer(const Op& op, host::Stager* stager, starpu::Span& span) {
+void Run::add_transfer(const Op& op, host::Stager* stager, const std::vector<int>& after, starpu::Span& span) {
   const Bindings bindings{buffers_};
   const Copy& copy = op.copy();
   const host::StagedCopy ends{copy.shape, bindings.address(copy.from), machine_.devices[op.source].gpu,
@@ -105,7 +156,7 @@ void Run::add_transfer(const Op& op, host::Stager* stager, starpu::Span& span) {
   if (stager == nullptr) {
     const Context& context = *shared_.context;
     return submission_->add_transfer(copy.shape, ends.from, context.site(op.source), ends.to, context.site(op.device),
-                                     op.after, span);
+                                     after, span);
   }
   const auto stage = [this, stager, ends](const std::function<void()>& done) {
     if (is_cancelled()) return done();
@@ -115,7 +166,7 @@ void Run::add_transfer(const Op& op, host::Stager* stager, starpu::Span& span) {
     });
   };
   span.lane = kStagedLane;
-  submission_->add_host_stage(stage, op.after, span);
+  submission_->add_host_stage(stage, after, span);
 }
 
 void Run::run_task(std::size_t index, int lane, void* stream) noexcept {
@@ -125,7 +176,7 @@ void Run::run_task(std::size_t index, int lane, void* stream) noexcept {
   std::byte* scratch =
       buffers_[plan::arena_buffer(device)] + needs.arena + lane % needs.lanes * (needs.scratch + needs.work);
   try {
-    program_.routines[index]({buffers_, scratch, scratch + needs.scratch, not_finite(), stream});
+    program_.routines[index]({buffers_, scratch, scratch + needs.scratch, not_finite(), stream, round_});
   } catch (...) {
     fail(std::current_exception());
   }
@@ -137,9 +188,14 @@ void Run::fail(const std::exception_ptr& failure) {
 
 bool Run::is_cancelled() const { return failed_ || std::atomic_ref(*not_finite()) != 0; }
 
-bool Run::is_done() {
+void Run::cancel() {
   const std::lock_guard lock(mutex_);
-  return done_;
+  if (!done_) fail(std::make_exception_ptr(Error(ErrorCode::cancelled, "the run was cancelled")));
+}
+
+bool Run::wait_for(double seconds) {
+  std::unique_lock lock(mutex_);
+  return ended_.wait_for(lock, std::chrono::duration<double>(seconds), [&] { return done_; });
 }
 
 void Run::wait() {

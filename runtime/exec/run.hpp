@@ -3,6 +3,7 @@
 
 #include <condition_variable>
 #include <optional>
+#include <thread>
 
 #include "exec/program.hpp"
 #include "exec/workspace.hpp"
@@ -32,16 +33,23 @@ class Run {
   /// Submits and waits, or does a serial program's tasks on this thread.
   void complete();
 
-  [[nodiscard]] bool is_done();
+  bool wait_for(double seconds);
   void wait();
+  void cancel();
+  [[nodiscard]] double progress() const { return done_seconds_ / program_.work_seconds; }
 
   /// Once the run is done: throws what went wrong, or returns whether all was finite.
   [[nodiscard]] bool outcome() const;
 
  private:
   void begin();
-  void hand_to_starpu();
-  void add_transfer(const plan::Op& op, host::Stager* stager, starpu::Span& span);
+  void end();
+  void choose_routes();
+  /// Runs each range of the graph in turn, and waits for it.
+  void run_ranges();
+  void run_here(std::size_t begin, std::size_t end);
+  void hand_to_starpu(std::size_t begin, std::size_t end, const std::function<void()>& done);
+  void add_transfer(const plan::Op& op, host::Stager* stager, const std::vector<int>& after, starpu::Span& span);
   void run_task(std::size_t index, int lane, void* stream) noexcept;
   void fail(const std::exception_ptr& failure);
   [[nodiscard]] bool is_cancelled() const;
@@ -60,6 +68,9 @@ class Run {
   bool all_finite_ = true;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
+  Round round_;
+  std::atomic<double> done_seconds_ = 0;
+  std::jthread driver_;  ///< of a submitted run with a loop
 };
 
 }  // namespace weft::exec

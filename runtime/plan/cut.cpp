@@ -23,7 +23,8 @@ struct Route {
   Route(const Field& field, const Box& region, const Machine& machine, int device, bool writes)
       : field_(field), machine_(machine), device_(device), writes_(writes) {
     const std::vector<Fragment> parts = writes ? field.parts(region) : field.sources(region, device);
-    if (parts.size() == 1) direct = field.find(region, device);
+    strides = packed_strides(field.shape, field.order());
+    if (parts.size() == 1 && parts.front().box == region) direct = field.find(region, device);
     double largest = 0;
     for (const Fragment& part : parts) {
       const double share =
@@ -42,7 +43,7 @@ struct Route {
                                                        device_, other, field_.pinned)
                                        : transfer_cost(copy_shape(extent, strides, packed, field_.type), machine_,
                                                        other, device_, field_.pinned);
-      total = {total.alone + share * one.alone, total.contended + share * one.contended};
+      total += {share * one.alone, share * one.contended};
     }
     return total;
   }
@@ -68,11 +69,15 @@ class CutSearch {
         pass_(placed.pass),
         device_(machine.devices[device]),
         region_(region),
-        order_(placed.in.order()),
+        order_(placed.order),
         fastest_out_(placed.out.order().back()),
         in_(placed.in, pass_.input_box(region), machine, device, false),
         out_(placed.out, region, machine, device, true) {
-    if (!pass_.filter_shape.empty()) filter_.emplace(placed.filter, pass_.filter_box(region), machine, device, false);
+    for (const Box& box : pass_.side_boxes(region)) {
+      const std::size_t index = sides_.size();
+      sides_.emplace_back(placed.sides[index], box, machine, device,
+                          pass_.sides[index].access == SideUse::Access::write);
+    }
   }
 
   /// Halves the box along the most profitable axis for as long as that could still lead to a better cut.
@@ -81,7 +86,7 @@ class CutSearch {
     for (std::optional<Estimate> current = estimate(region_.extent); current && current->boxes <= kMostBoxes;
          current = best_halving(current->cut.box)) {
       if (current->memory <= memory && (!best || current->cut.seconds < 0.995 * best->seconds)) best = current->cut;
-      const bool streams = in_.remote || out_.remote;
+      const bool streams = in_.remote || out_.remote || std::ranges::any_of(sides_, &Route::remote);
       const bool hopeless = best && (current->cut.seconds > 1.15 * best->seconds || (device_.is_gpu() && !streams));
       if (hopeless || (best && best->seconds < kWakeSeconds)) break;
     }
@@ -138,7 +143,7 @@ class CutSearch {
     }
     const Box in = pass_.input_box(out);
     Dims fresh = in.extent;
-    if (fastest_cut >= 0 && pass_.first_on(fastest_cut) != nullptr) {
+    if (fastest_cut >= 0 && pass_.overlap(fastest_cut) > 0) {
       fresh[fastest_cut] = std::min(fresh[fastest_cut], extent[fastest_cut]);
     }
 
@@ -149,13 +154,17 @@ class CutSearch {
     operands.out = operand(out_, out, placed_.out.type, slots(false), body, result.memory);
     TransferCost arrive = in_.cost(fresh);
     double first = in_.cost(in.extent).alone;
-    if (filter_) {
-      operands.filter =
-          operand(*filter_, pass_.filter_box(out), placed_.filter.type, slots(false), body, result.memory);
-      const TransferCost more = filter_->cost(operands.filter.box.extent);
-      arrive = {arrive.alone + more.alone, arrive.contended + more.contended};
-      first += more.alone;
+    TransferCost leaving = out_.cost(extent);
+    for (const Box& box : pass_.side_boxes(out)) {
+      const std::size_t index = operands.sides.size();
+      const TransferCost cost = sides_[index].cost(box.extent);
+      const bool is_written = pass_.sides[index].access == SideUse::Access::write;
+      (is_written ? leaving : arrive) += cost;
+      first += is_written ? 0 : cost.alone;
+      operands.sides.push_back(
+          operand(sides_[index], box, placed_.sides[index].type, slots(false), body, result.memory));
     }
+    operands.order = order_;
     operands.may_overwrite_input = in_.direct == nullptr ? !pass_.has_halo() : placed_.may_overwrite_input;
     lower(pass_, operands, device_, body);
 
@@ -164,7 +173,6 @@ class CutSearch {
     result.memory += (result.boxes == 1 ? 1 : device_.workers) * (body.scratch_bytes + cost.work_bytes);
 
     const double compute = cost.seconds + (result.boxes > 1 ? kTaskSeconds : 0);
-    const TransferCost leaving = out_.cost(extent);
     const double leave = leaving.alone;
     const double bus = seconds_together(arrive, leaving);
     const double boxes = static_cast<double>(result.boxes) * fill;
@@ -187,7 +195,7 @@ class CutSearch {
   Index fastest_out_;
   Route in_;
   Route out_;
-  std::optional<Route> filter_;
+  std::vector<Route> sides_;
 };
 
 }  // namespace

@@ -13,7 +13,8 @@ struct PlacedPass {
   Pass pass;
   Field in;
   Field out;
-  Field filter;
+  std::vector<Field> sides;  ///< as the pass lists them
+  Dims order;                ///< of the axes in memory, slowest first
   bool may_overwrite_input = false;
 };
 

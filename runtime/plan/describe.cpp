@@ -3,8 +3,12 @@
 namespace weft::plan {
 namespace {
 
-const char* verb_of(Transform transform) {
-  switch (transform) {
+const char* verb_of(const Stage& stage) {
+  if (stage.user() != nullptr) return "codelet";
+  if (stage.reduction() != nullptr) return "reduce";
+  if (stage.axis == kNoAxis) return "pointwise";
+  if (stage.filters_loads) return "filter and inverse";
+  switch (stage.transform) {
     case Transform::none: return "move";
     case Transform::forward: return "forward";
     case Transform::inverse: return "inverse";
@@ -21,10 +25,11 @@ std::string describe(const Candidate& candidate, const Machine& machine) {
   int number = 0;
   for (const Schedule& schedule : candidate.schedules) {
     for (const ScheduledPass& pass : schedule.passes) {
-      text += "pass " + std::to_string(++number) + ":";
+      text += "pass " + std::to_string(++number) +
+              (schedule.looped ? ", " + std::to_string(candidate.recipe.rounds.count()) + " times:" : ":");
       for (const Stage& stage : pass.placed.pass.stages) {
-        text += std::string(text.back() == ':' ? " " : ", ") + verb_of(stage.transform) + " axis " +
-                std::to_string(stage.axis);
+        text += std::string(text.back() == ':' ? " " : ", ") + verb_of(stage);
+        if (stage.axis != kNoAxis) text += " axis " + std::to_string(stage.axis);
       }
       text += "\n";
       for (const Share& share : pass.shares) {

@@ -53,7 +53,15 @@ std::vector<Fragment> Field::sources(const Box& box, int device) const {
   for (const Fragment& part : found) {
     if (part.box == box) return {part};
   }
-  return found;
+  // Of copies, one is enough.
+  std::ranges::stable_partition(found, [&](const Fragment& part) { return part.device == device; });
+  std::vector<Fragment> distinct;
+  for (const Fragment& part : found) {
+    if (std::ranges::any_of(distinct, [&](const Fragment& kept) { return contains(kept.box, part.box); })) continue;
+    std::erase_if(distinct, [&](const Fragment& kept) { return contains(part.box, kept.box); });
+    distinct.push_back(part);
+  }
+  return distinct;
 }
 
 Field cropped(Field field, const Box& box) {
@@ -72,6 +80,20 @@ Field reversed(Field field, int axis) {
     fragment.box.start[axis] = field.shape[axis] - end_of(fragment.box, axis);
   }
   return field;
+}
+
+Field with_unit_axis(Field field, int axis) {
+  field.shape = inserted(field.shape, axis, 1);
+  for (Fragment& fragment : field.fragments) {
+    fragment.box = {inserted(fragment.box.start, axis, 0), inserted(fragment.box.extent, axis, 1)};
+    fragment.strides = inserted(fragment.strides, axis, 0);
+  }
+  return field;
+}
+
+Field ones(const Dims& shape, const Machine& machine) {
+  const Fragment unit{whole(shape), kHost, {unit_buffer(machine), 0, DType::uint8}, Dims::filled(shape.size(), 0)};
+  return {shape, DType::uint8, {unit}, false};
 }
 
 Copy copy_between(const Fragment& from, const Fragment& to, const Box& box) {

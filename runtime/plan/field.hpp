@@ -42,6 +42,10 @@ struct Field {
 
 Field cropped(Field field, const Box& box);
 Field reversed(Field field, int axis);
+Field with_unit_axis(Field field, int axis);
+
+/// An array of ones that takes no memory.
+Field ones(const Dims& shape, const Machine& machine);
 
 /// Moves one box between two fragments that both hold it.
 Copy copy_between(const Fragment& from, const Fragment& to, const Box& box);

@@ -32,7 +32,7 @@ struct Ring {
 struct Queue {
   std::vector<Box> boxes;
   Ring in;
-  Ring filter;
+  std::vector<Ring> sides;
   Ring out;
 };
 
@@ -62,10 +62,13 @@ class GraphBuilder {
   }
 
   void add(const Schedule& schedule) {
+    wait_for_all();
+    if (schedule.looped && graph_.loop_end == 0) graph_.loop_begin = graph_.ops.size();
     for (const ScheduledPass& pass : schedule.passes) {
-      if (&pass == &schedule.passes.front() || pass.waits_for_earlier_passes) wait_for_all();
+      if (pass.waits_for_earlier_passes) wait_for_all();
       add(pass, schedule.ledger);
     }
+    if (schedule.looped) graph_.loop_end = graph_.ops.size();
   }
 
   Graph finish() { return std::move(graph_); }
@@ -82,6 +85,14 @@ class GraphBuilder {
     TaskBody body;
     std::vector<int> after;
     std::vector<std::shared_ptr<Slot>> slots;
+  };
+
+  /// A box that a task writes, and the parts of its array that are to receive it.
+  struct Result {
+    Fragment written;
+    std::vector<Fragment> parts;
+    bool pinned;
+    std::shared_ptr<Slot> slot;
   };
 
   int add(Op op) {
@@ -135,7 +146,7 @@ class GraphBuilder {
     std::size_t longest = 0;
     for (const Share& share : scheduled.shares) {
       std::vector<Box>& boxes = queues[share.device].boxes;
-      for (const Box& box : tile(share.region, share.box, placed.in.order())) boxes.push_back(box);
+      for (const Box& box : tile(share.region, share.box, placed.order)) boxes.push_back(box);
       longest = std::max(longest, boxes.size());
     }
     for (int device = 0; device < machine_.size(); ++device) lay_out_rings(placed, device, ledger, queues[device]);
@@ -158,14 +169,20 @@ class GraphBuilder {
       const Box in = pass.input_box(box);
       fit(queue.in, placed.in, in, all_on(placed.in.sources(in, device), device), pass.has_halo());
       fit(queue.out, placed.out, box, all_on(placed.out.parts(box), device), false);
-      if (pass.filter_shape.empty()) continue;
-      const Box filter = pass.filter_box(box);
-      fit(queue.filter, placed.filter, filter, all_on(placed.filter.sources(filter, device), device), false);
+      const std::vector<Box> sides = pass.side_boxes(box);
+      queue.sides.resize(sides.size());
+      for (std::size_t use = 0; use < sides.size(); ++use) {
+        const Field& side = placed.sides[use];
+        const bool is_written = pass.sides[use].access == SideUse::Access::write;
+        fit(queue.sides[use], side, sides[use],
+            all_on(is_written ? side.parts(sides[use]) : side.sources(sides[use], device), device), false);
+      }
     }
     Index offset = ledger.used(arena_buffer(device));
-    for (Ring* ring : {&queue.in, &queue.filter, &queue.out}) {
-      ring->offset = std::exchange(offset, offset + ring->depth * ring->slot_bytes);
-    }
+    const auto place = [&](Ring& ring) { ring.offset = std::exchange(offset, offset + ring.depth * ring.slot_bytes); };
+    place(queue.in);
+    std::ranges::for_each(queue.sides, place);
+    place(queue.out);
     Needs& needs = graph_.needs[device];
     needs.arena = std::max(needs.arena, offset);
   }
@@ -224,52 +241,70 @@ class GraphBuilder {
     return target;
   }
 
+  /// Finds where the task can write a box.
+  Result prepare_result(const Field& field, const Box& box, Ring& ring, Draft& draft) {
+    Result result{{}, field.parts(box), field.pinned};
+    const Dims strides = packed_strides(box.extent, field.order());
+    if (!all_on(result.parts, draft.device)) {
+      result.slot = take_slot(ring, box, strides, field.type, draft.device);
+      result.written = result.slot->fragment;
+      append(draft.after, result.slot->after);
+      draft.slots.push_back(result.slot);
+    } else if (result.parts.size() == 1 && result.parts.front().box == box) {
+      result.written = result.parts.front();
+    } else {
+      result.written = draft.body.allocate(box, strides, field.type, draft.device);
+    }
+    return result;
+  }
+
+  int add_task(Draft& draft, std::size_t boxes) {
+    const Device& worker = machine_.devices[draft.device];
+    Needs& needs = graph_.needs[draft.device];
+    needs.scratch = std::max(needs.scratch, draft.body.scratch_bytes);
+    const TaskCost cost = cost_of(draft.body, worker, static_cast<int>(std::min<std::size_t>(boxes, worker.workers)));
+    needs.work = std::max(needs.work, round_up(cost.work_bytes, kAlignment));
+    needs.lanes = needs.lanes == 0 ? 1 : worker.workers;
+    const int task = add({Op::Kind::task, draft.device, draft.device, std::move(draft.body.steps),
+                          std::move(draft.after), cost.seconds + (boxes > 1 ? kTaskSeconds : 0)});
+    for (const auto& used : draft.slots) used->users.push_back(task);
+    return task;
+  }
+
   void add_box(const PlacedPass& placed, int device, const Box& box, Queue& queue) {
     const Pass& pass = placed.pass;
-    const Device& worker = machine_.devices[device];
     Draft draft{device, {}, {}, {}};
-    TaskOperands operands;
+    TaskOperands operands{.order = placed.order};
     operands.in = gather(placed.in, pass.input_box(box), true, queue.in, draft);
     const bool is_copy = operands.in.at.buffer == kScratch || !draft.slots.empty();
     operands.may_overwrite_input = is_copy ? !pass.has_halo() : placed.may_overwrite_input;
-    if (!pass.filter_shape.empty())
-      operands.filter = gather(placed.filter, pass.filter_box(box), false, queue.filter, draft);
-
-    const std::vector<Fragment> parts = placed.out.parts(box);
-    const Dims strides = packed_strides(box.extent, placed.out.order());
-    std::shared_ptr<Slot> slot;
-    if (!all_on(parts, device)) {
-      slot = take_slot(queue.out, box, strides, placed.out.type, device);
-      operands.out = slot->fragment;
-      append(draft.after, slot->after);
-      draft.slots.push_back(slot);
-    } else if (parts.size() == 1 && parts.front().box == box) {
-      operands.out = parts.front();
-    } else {
-      operands.out = draft.body.allocate(box, strides, placed.out.type, device);
-    }
-    lower(pass, operands, worker, draft.body);
-    for (const Fragment& part : parts) {
-      if (part.device == device && part.at != operands.out.at)
-        draft.body.steps.emplace_back(copy_between(operands.out, part, part.box));
+    std::vector<Result> results{prepare_result(placed.out, box, queue.out, draft)};
+    operands.out = results.front().written;
+    for (const Box& side : pass.side_boxes(box)) {
+      const std::size_t use = operands.sides.size();
+      operands.sides.push_back(
+          pass.sides[use].access == SideUse::Access::write
+              ? results.emplace_back(prepare_result(placed.sides[use], side, queue.sides[use], draft)).written
+              : gather(placed.sides[use], side, false, queue.sides[use], draft));
     }
 
-    Needs& needs = graph_.needs[device];
-    needs.scratch = std::max(needs.scratch, draft.body.scratch_bytes);
-    const TaskCost cost =
-        cost_of(draft.body, worker, static_cast<int>(std::min<std::size_t>(queue.boxes.size(), worker.workers)));
-    needs.work = std::max(needs.work, round_up(cost.work_bytes, kAlignment));
-    needs.lanes = needs.lanes == 0 ? 1 : worker.workers;
-    const int task = add({Op::Kind::task, device, device, std::move(draft.body.steps), std::move(draft.after),
-                          cost.seconds + (queue.boxes.size() > 1 ? kTaskSeconds : 0)});
-    for (const auto& used : draft.slots) used->users.push_back(task);
-    for (const Fragment& part : parts) {
-      int writer = task;
-      if (part.device != device) {
-        writer = transfer(operands.out, part, part.box, placed.out.pinned, {task});
-        slot->users.push_back(writer);
+    lower(pass, operands, machine_.devices[device], draft.body);
+    for (const Result& result : results) {
+      for (const Fragment& part : result.parts) {
+        if (part.device == device && part.at != result.written.at)
+          draft.body.steps.emplace_back(copy_between(result.written, part, part.box));
       }
-      writes_.push_back({part.box, writer});
+    }
+    const int task = add_task(draft, queue.boxes.size());
+    for (const Result& result : results) {
+      for (const Fragment& part : result.parts) {
+        int writer = task;
+        if (part.device != device) {
+          writer = transfer(result.written, part, part.box, result.pinned, {task});
+          result.slot->users.push_back(writer);
+        }
+        if (&result == &results.front()) writes_.push_back({part.box, writer});
+      }
     }
   }
 
@@ -283,10 +318,12 @@ class GraphBuilder {
 
 }  // namespace
 
-Graph build_graph(const std::vector<Schedule>& schedules, const Machine& machine) {
+Graph build_graph(const std::vector<Schedule>& schedules, const Machine& machine, const Rounds& rounds) {
   GraphBuilder builder(machine);
   for (const Schedule& schedule : schedules) builder.add(schedule);
-  return builder.finish();
+  Graph graph = builder.finish();
+  graph.rounds = rounds;
+  return graph;
 }
 
 }  // namespace weft::plan

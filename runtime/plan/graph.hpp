@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "plan/rounds.hpp"
 #include "plan/schedule.hpp"
 #include "spec/backend.hpp"
 
@@ -39,9 +40,25 @@ struct Needs {
 struct Graph {
   std::vector<Op> ops;
   std::vector<Needs> needs;  ///< by device
+  Rounds rounds;
+  /// Ops [loop_begin, loop_end) run once for each round, after all before them and before all that follow.
+  std::size_t loop_begin = 0;
+  std::size_t loop_end = 0;
+
+  [[nodiscard]] Index runs_of(std::size_t op) const { return op >= loop_begin && op < loop_end ? rounds.count() : 1; }
+
+  /// Calls `visit(begin, end, round)` for each range of ops in turn, until that returns false. A range starts when the
+  /// one before has ended, so dependencies on earlier ranges need no heed.
+  template <class Visit>
+  void for_each_range(Visit visit) const {
+    bool goes_on = loop_begin == 0 || visit(std::size_t{0}, loop_begin, Round{});
+    for (Index number = 0; goes_on && loop_end > 0 && number < rounds.count(); ++number)
+      goes_on = visit(loop_begin, loop_end, rounds.at(number));
+    if (goes_on && loop_end < ops.size()) visit(loop_end, ops.size(), Round{});
+  }
 };
 
 /// Each schedule starts when the one before has ended.
-Graph build_graph(const std::vector<Schedule>& schedules, const Machine& machine);
+Graph build_graph(const std::vector<Schedule>& schedules, const Machine& machine, const Rounds& rounds = {});
 
 }  // namespace weft::plan

@@ -8,18 +8,7 @@
 namespace weft::plan {
 namespace {
 
-Dims with_extent(Dims shape, int axis, Index extent) {
-  shape[axis] = extent;
-  return shape;
-}
-
-Dims with_pair(const Dims& dims, int axis, Index a, Index b) {
-  Dims wider(dims.begin(), dims.begin() + axis);
-  wider.push_back(a);
-  wider.push_back(b);
-  for (int later = axis + 1; later < dims.size(); ++later) wider.push_back(dims[later]);
-  return wider;
-}
+Dims with_pair(const Dims& dims, int axis, Index a, Index b) { return inserted(with_extent(dims, axis, b), axis, a); }
 
 /// Samples are numbered a * n2 + b, and frequencies a + b * n1.
 enum class Domain { time, frequency };
@@ -76,14 +65,6 @@ Field split_half_spectrum(Field half, int axis, Index length, Index n1, bool for
     mirrored_rows.extent[axis] = (n1 - 1) / 2;
   }
   return joined(cropped(split(half, axis, n1, Domain::frequency), rows), mirror.parts(mirrored_rows));
-}
-
-Stage plain_stage(int axis, Transform transform, Index length) {
-  Stage stage;
-  stage.axis = axis;
-  stage.transform = transform;
-  stage.length = length;
-  return stage;
 }
 
 Stage twiddled(Stage stage, Twiddle::Exponent exponent, bool conjugate, Index modulus, int by_axis) {
@@ -176,8 +157,7 @@ void LongAxis::bluestein(const Field& in, const Field& out, const Stage& stage) 
     frame.load.conjugate_loads_from = in.shape[axis];
   }
   const Dims shape = with_extent(Dims::filled(in.shape.size(), 1), axis, taps);
-  const Fragment ones{whole(shape), kHost, {unit_buffer(machine_), 0, DType::uint8}, Dims::filled(shape.size(), 0)};
-  convolve_cyclically(source, {shape, DType::uint8, {ones}, false}, out, frame);
+  convolve_cyclically(source, ones(shape, machine_), out, frame);
   recipe_.summary += ", " + std::to_string(points) + " as a convolution of length " + std::to_string(length);
 }
 
@@ -215,15 +195,16 @@ void LongAxis::convolve_cyclically(const Field& in, const Field& kernel, const F
   kernel_rows.scale = 1 / static_cast<double>(frame.length);
   kernel_rows.check_finite = along_rows.check_finite = frame.check_finite;
 
+  along_rows.sides = {{0, halves(taps).shape}};
   const Phase cyclic{halves(loaded),
                      halves(result),
                      {down_columns, along_rows, plain_stage(a, Transform::inverse, rows)},
                      result.shape == loaded.shape ? Aliasing::same_lines : Aliasing::none,
                      true,
-                     halves(taps).shape};
+                     {{halves(taps).shape, type}}};
   recipe_.parts.push_back({{in, loaded, {frame.load}}, {}});
   recipe_.parts.push_back(
-      {cyclic, {{kernel, taps, {frame.load_kernel}}, {halves(taps), {}, {down_columns, kernel_rows}}}});
+      {cyclic, {{0, {{kernel, taps, {frame.load_kernel}}, {halves(taps), {}, {down_columns, kernel_rows}}}}}});
   recipe_.parts.push_back({{result, out, {frame.store}}, {}});
 }
 

@@ -1,27 +1,39 @@
 #include "plan/lower.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <tuple>
 #include <utility>
 
+#include "plan/lower_elementwise.hpp"
 #include "spec/gpu_method.hpp"
 
 namespace weft::plan {
 namespace {
 
 /// A stage's result within one task.
-struct Outcome {
-  Box box;
+struct Outcome : StageBoxes {
   DType type;
-  Frames frames;
+  std::span<const Fragment> operands;  ///< its sides
   bool line_local;  ///< each line is written only after it has been read whole, so the stage can work in place
 };
 
 class Lowering {
  public:
   Lowering(const Pass& pass, const TaskOperands& operands, const Device& device, TaskBody& body)
-      : pass_(pass), operands_(operands), device_(device), body_(body), order_(operands.in.order()) {
-    trace_boxes();
+      : pass_(pass), operands_(operands), device_(device), body_(body), order_(operands.order) {
+    DType type = operands.in.at.type;
+    std::span<const Fragment> sides = operands.sides;
+    for (StageBoxes& boxes : pass.trace(operands.out.box)) {
+      const Stage& stage = pass.stages[outcomes_.size()];
+      const DType before = std::exchange(type, stage.output_type(pass.precision));
+      Dims lines = boxes.in.extent;
+      if (stage.is_sweep()) lines[stage.axis] = boxes.out.extent[stage.axis];
+      const bool line_local =
+          lines == boxes.out.extent && boxes.frames.tiles == 1 && type == before && !stage.moves_samples();
+      outcomes_.push_back({std::move(boxes), type, sides.first(stage.sides.size()), line_local});
+      sides = sides.subspan(stage.sides.size());
+    }
   }
 
   void run() {
@@ -30,67 +42,57 @@ class Lowering {
     Dims room = current.box.extent;
     for (std::size_t index = 0; index < outcomes_.size(); ++index) {
       const Outcome& outcome = outcomes_[index];
-      if (!writable && overwrites_input(index, current)) {
-        const Fragment spare =
-            body_.allocate(current.box, packed_strides(room, order_), current.at.type, current.device);
-        body_.steps.emplace_back(copy_between(current, spare, current.box));
-        current = spare;
+      if (current.box != outcome.in) {
+        current = current.part(outcome.in);
+        room = outcome.in.extent;
       }
       Fragment next = current;
       if (can_finish_in_output(index)) {
         next = operands_.out;
-      } else if (writable && outcome.line_local && contains(whole(room), whole(outcome.box.extent))) {
-        next.box = outcome.box;
+      } else if (writable && outcome.line_local && contains(whole(room), whole(outcome.out.extent))) {
+        next.box = outcome.out;
       } else {
         room = room_for(index);
         next = take_scratch(outcome, room);
       }
-      body_.steps.emplace_back(sweep_for(index, current, next));
+      if (!writable && overwrites_input(index, current, next)) {
+        const Fragment spare =
+            body_.allocate(current.box, packed_strides(current.box.extent, order_), current.at.type, current.device);
+        body_.steps.emplace_back(copy_between(current, spare, current.box));
+        current = spare;
+      }
+      const Stage& stage = pass_.stages[index];
+      body_.steps.push_back(stage.is_sweep()
+                                ? sweep_for(index, current, next)
+                                : elementwise_step(stage, pass_.precision, current, next, outcome.operands));
       current = next;
       writable = true;
     }
   }
 
  private:
-  void trace_boxes() {
-    Outcome last{operands_.in.box, operands_.in.at.type, {}, false};
-    const Box& out = operands_.out.box;
-    for (const Stage& stage : pass_.stages) {
-      Outcome next{last.box, stage.output_type(pass_.precision), {}, false};
-      for (int axis = 0; stage.transform == Transform::convolve && axis < out.start.size(); ++axis) {
-        if (pass_.first_on(axis) != nullptr) continue;
-        next.box.start[axis] = out.start[axis];
-        next.box.extent[axis] = out.extent[axis];
-      }
-      const bool broadcasts = next.box.extent != last.box.extent;
-      if (stage.window) next.frames = pass_.frames(stage.axis, out);
-      next.box.start[stage.axis] = stage.closes() ? out.start[stage.axis] : 0;
-      next.box.extent[stage.axis] = stage.closes() ? out.extent[stage.axis] : next.frames.tiles * stage.output_extent();
-      next.line_local = !broadcasts && next.frames.tiles == 1 && next.type == last.type;
-      outcomes_.push_back(next);
-      last = next;
-    }
-  }
-
-  /// cuFFT's real inverse transform does, when it is called on the arrays as they lie. It is always the last stage.
-  [[nodiscard]] bool overwrites_input(std::size_t index, const Fragment& in) const {
+  /// cuFFT's real inverse transform does, when it is called on the arrays as they lie.
+  [[nodiscard]] bool overwrites_input(std::size_t index, const Fragment& in, const Fragment& out) const {
     if (!device_.is_gpu() || pass_.stages[index].transform != Transform::real_inverse) return false;
-    const Step step = sweep_for(index, in, operands_.out);
+    const Step step = sweep_for(index, in, out);
     return choose_gpu_method({&step, 1}, device_.shared_memory).direct.has_value();
   }
 
   [[nodiscard]] bool can_finish_in_output(std::size_t index) const {
     for (std::size_t later = index + 1; later < outcomes_.size(); ++later) {
-      if (!outcomes_[later].line_local || outcomes_[later].box != outcomes_[index].box) return false;
+      const auto reads_output = [](const SideUse& use) { return use.access == SideUse::Access::read_output; };
+      if (!outcomes_[later].line_local || outcomes_[later].out != outcomes_[index].out ||
+          std::ranges::any_of(pass_.stages[later].sides, reads_output))
+        return false;
     }
     return true;
   }
 
   /// Enough for the stages that follow to work in place, as far as they can.
   [[nodiscard]] Dims room_for(std::size_t index) const {
-    Dims room = outcomes_[index].box.extent;
+    Dims room = outcomes_[index].out.extent;
     for (++index; index + 1 < outcomes_.size() && outcomes_[index].line_local; ++index) {
-      const Dims& extent = outcomes_[index].box.extent;
+      const Dims& extent = outcomes_[index].out.extent;
       for (int axis = 0; axis < room.size(); ++axis) room[axis] = std::max(room[axis], extent[axis]);
     }
     return room;
@@ -106,7 +108,7 @@ class Lowering {
       area = {body_.allocate(whole(room), strides, outcome.type, operands_.in.device).at.offset, bytes};
     }
     latest_ = area;
-    return {outcome.box, operands_.in.device, {kScratch, area.offset, outcome.type}, strides};
+    return {outcome.out, operands_.in.device, {kScratch, area.offset, outcome.type}, strides};
   }
 
   [[nodiscard]] Sweep sweep_for(std::size_t index, const Fragment& in, const Fragment& out) const {
@@ -119,6 +121,7 @@ class Lowering {
     sweep.length = stage.length;
     sweep.fold = stage.fold;
     sweep.unfold = stage.unfold;
+    sweep.filters_loads = stage.filters_loads;
     sweep.check_finite = stage.check_finite;
     sweep.conjugate_loads_from = stage.conjugate_loads_from;
     sweep.conjugate_stores_from = stage.conjugate_stores_from;
@@ -126,9 +129,10 @@ class Lowering {
     sweep.twiddle = stage.twiddle;
     sweep.in = in.at;
     sweep.out = out.at;
-    if (stage.transform == Transform::convolve) {
-      sweep.filter = operands_.filter.at;
-      sweep.filter_stride = operands_.filter.strides[axis];
+    const Fragment* filter = has_filter(sweep) ? outcomes_[index].operands.data() : nullptr;
+    if (filter != nullptr) {
+      sweep.filter = filter->at;
+      sweep.filter_stride = filter->box.extent[axis] == 1 ? 0 : filter->strides[axis];
     }
 
     const Index held = in.box.extent[axis];
@@ -149,14 +153,14 @@ class Lowering {
       sweep.origin.column = out.box.start[stage.twiddle_axis] + stage.twiddle_shift;
       if (stage.twiddle_axis == axis) tiles.step.column = frames.hop;
     }
-    add_batch(stage, in, out, tiles, sweep);
+    add_batch(stage, in, out, filter, tiles, sweep);
     return sweep;
   }
 
   /// Lists the loops from the fastest. Lines that share a halo or a line of the filter come close together, so that
   /// the cache serves them.
-  void add_batch(const Stage& stage, const Fragment& in, const Fragment& out, const BatchAxis& tiles,
-                 Sweep& sweep) const {
+  void add_batch(const Stage& stage, const Fragment& in, const Fragment& out, const Fragment* filter,
+                 const BatchAxis& tiles, Sweep& sweep) const {
     const auto add = [&](const BatchAxis& loop) {
       if (loop.extent > 1) sweep.batch[sweep.batch_rank++] = loop;
     };
@@ -165,11 +169,11 @@ class Lowering {
       BatchAxis loop{out.box.extent[axis],
                      {.in = in.box.extent[axis] > 1 ? in.strides[axis] : 0, .out = out.strides[axis]}};
       if (stage.twiddle.exponent != Twiddle::Exponent::none && stage.twiddle_axis == axis) loop.step.column = 1;
-      if (stage.transform == Transform::convolve && operands_.filter.box.extent[axis] > 1) {
-        const Index bins = operands_.filter.box.extent[axis];
+      if (filter != nullptr && filter->box.extent[axis] > 1) {
+        const Index bins = filter->box.extent[axis];
         add({loop.extent / bins, {.in = loop.step.in * bins, .out = loop.step.out * bins}});
         loop.extent = bins;
-        loop.step.filter = operands_.filter.strides[axis];
+        loop.step.filter = filter->strides[axis];
       }
       add(loop);
     }

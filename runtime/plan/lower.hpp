@@ -11,7 +11,8 @@ namespace weft::plan {
 struct TaskOperands {
   Fragment in;
   Fragment out;
-  Fragment filter;
+  std::vector<Fragment> sides;  ///< as the pass lists them
+  Dims order;                   ///< of the axes in the intermediates
   bool may_overwrite_input = false;
 };
 
@@ -23,7 +24,7 @@ struct TaskBody {
   Fragment allocate(const Box& box, const Dims& strides, DType type, int device);
 };
 
-/// Appends the sweeps to `body`.
+/// Appends the steps to `body`.
 void lower(const Pass& pass, const TaskOperands& operands, const Device& device, TaskBody& body);
 
 }  // namespace weft::plan

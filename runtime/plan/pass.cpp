@@ -1,90 +1,145 @@
 #include "plan/pass.hpp"
 
+#include <algorithm>
+
 #include "spec/box.hpp"
 
 namespace weft::plan {
+namespace {
 
-DType Stage::output_type(Precision precision) const {
-  return unfold || real_part || transform == Transform::real_inverse ? real_type(precision) : complex_type(precision);
+void set_range(Box& box, Index axis, Index start, Index extent) {
+  box.start[axis] = start;
+  box.extent[axis] = extent;
 }
 
-Index Stage::output_extent() const {
-  if (window && closes()) return window->outputs;
-  return transform == Transform::real_forward ? length / 2 + 1 : length;
-}
-
-Stage moving_stage(int axis, const Window& window, DType output_type) {
-  Stage stage;
-  stage.axis = axis;
-  stage.transform = Transform::none;
-  stage.length = std::min<Index>(window.outputs, 1024);
-  stage.real_part = !is_complex(output_type);
-  stage.window = window;
-  return stage;
-}
-
-Pass::Pass(std::span<const Stage> run, Precision run_precision, const Dims& input_shape, const Dims& job_filter_shape)
-    : stages(run.begin(), run.end()), precision(run_precision), in_shape(input_shape), out_shape(input_shape) {
-  for (const Stage& stage : stages) {
-    if (stage.transform == Transform::convolve) {
-      filter_shape = job_filter_shape;
-      for (int axis = 0; axis < out_shape.size(); ++axis) {
-        if (out_shape[axis] == 1) out_shape[axis] = filter_shape[axis];
-      }
+/// Narrows `box` along the axis from outputs to the inputs that their terms read, or to the nearest if it is all
+/// padding.
+void find_sources(const std::vector<Term>& terms, int axis, Box& box) {
+  Index low = kNever;
+  Index high = -1;
+  Index nearest = 0;
+  for (const Term& term : terms) {
+    const Index first = ceil_div(std::max<Index>(box.start[axis] - term.first, 0), term.pace);
+    const Index end = std::min(ceil_div(std::max<Index>(end_of(box, axis) - term.first, 0), term.pace), term.count);
+    nearest = term.from + std::min(first, term.count - 1) * term.step;
+    if (first >= end) continue;
+    for (const Index source : {term.from + first * term.step, term.from + (end - 1) * term.step}) {
+      low = std::min(low, source);
+      high = std::max(high, source);
     }
-    out_shape[stage.axis] = stage.output_extent();
   }
+  set_range(box, axis, high < 0 ? nearest : low, high < 0 ? 1 : high - low + 1);
 }
 
-const Stage* Pass::first_on(int axis) const {
-  const auto found = std::find_if(stages.begin(), stages.end(), [&](const Stage& stage) { return stage.axis == axis; });
-  return found == stages.end() ? nullptr : &*found;
+void find_sources(const Reduction& reduction, int axis, Box& box) {
+  const Index first = reduction.slides ? box.start[axis] - reduction.lead : box.start[axis] * reduction.run;
+  const Index count = reduction.slides ? box.extent[axis] + reduction.run - 1 : box.extent[axis] * reduction.run;
+  const Index start = std::max<Index>(first, 0);
+  set_range(box, axis, start, std::min(first + count, reduction.inputs) - start);
 }
 
-Index Pass::granule(int axis) const {
-  const Stage* first = first_on(axis);
-  if (first == nullptr) return 1;
-  const auto closes = [&](const Stage& stage) { return stage.axis == axis && stage.closes(); };
-  if (!first->opens() || std::none_of(stages.begin(), stages.end(), closes)) return 0;
-  return hop_of(*first->window, first->frame_samples());
+}  // namespace
+
+Pass::Pass(std::span<const Stage> run, Precision run_precision, const Dims& input_shape)
+    : stages(run.begin(), run.end()), precision(run_precision), in_shape(input_shape), shapes_{input_shape} {
+  for (const Stage& stage : stages) {
+    shapes_.push_back(stage.output_shape(shapes_.back()));
+    sides.insert(sides.end(), stage.sides.begin(), stage.sides.end());
+  }
+  out_shape = shapes_.back();
+  for (int axis = 0; axis < in_shape.size(); ++axis) granules_.push_back(find_granule(axis));
+}
+
+Index Pass::find_granule(int axis) const {
+  Index granule = 1;
+  bool is_open = false;
+  // Under `wrap` a box leaves the array, where only sweeps of other axes can follow it.
+  bool may_wrap = true;
+  for (const Stage& stage : stages) {
+    if (stage.user() != nullptr && stage.user()->whole_axes.contains(axis)) return 0;
+    if (stage.axis == axis && stage.is_sweep()) {
+      if (!stage.window || stage.opens() == is_open) return 0;
+      if (stage.opens() && stage.window->boundary == Boundary::wrap && !may_wrap) return 0;
+      is_open = !stage.closes();
+      granule = hop_of(*stage.window, stage.frame_samples());
+    } else if (stage.axis == axis) {
+      granule = stage.reduction() != nullptr && stage.reduction()->slides ? stage.reduction()->run : 1;
+    }
+    may_wrap = may_wrap && stage.axis != axis && stage.is_sweep() && stage.sides.empty();
+  }
+  return is_open ? 0 : granule;
+}
+
+Index Pass::overlap(int axis) const {
+  Index shared = 0;
+  for (const Stage& stage : stages) shared += stage.axis == axis && stage.opens() ? stage.window->taps - 1 : 0;
+  return shared;
 }
 
 bool Pass::has_halo() const {
-  return std::any_of(stages.begin(), stages.end(),
-                     [&](const Stage& stage) { return stage.window && granule(stage.axis) > 0; });
+  return std::ranges::any_of(stages, [&](const Stage& stage) {
+    const bool reaches =
+        stage.reduction() != nullptr ? stage.reduction()->slides : stage.window || stage.mapping() != nullptr;
+    return reaches && stage.axis != kNoAxis && granule(stage.axis) > 0;
+  });
 }
 
-Frames Pass::frames(int axis, const Box& out) const {
-  const Stage& stage = *first_on(axis);
-  const bool cut = granule(axis) > 0;
-  return frames_for(*stage.window, stage.frame_samples(), !stage.folded(), cut ? out.start[axis] : 0,
-                    cut ? out.extent[axis] : stage.window->outputs);
+bool Pass::keeps_lines() const {
+  return in_shape == out_shape && !has_halo() && std::ranges::none_of(stages, &Stage::moves_samples) &&
+         std::ranges::none_of(stages, &Stage::is_tiled);
 }
 
-Box Pass::input_box(const Box& out) const {
-  Box in = out;
-  for (int axis = 0; axis < in_shape.size(); ++axis) {
-    const Stage* stage = first_on(axis);
-    if (stage != nullptr && stage->opens()) {
-      const Frames needed = frames(axis, out);
-      in.start[axis] = needed.first;
-      in.extent[axis] = needed.held;
-    } else if (stage != nullptr || in_shape[axis] == 1) {
-      in.start[axis] = 0;
-      in.extent[axis] = in_shape[axis];
+std::vector<StageBoxes> Pass::trace(const Box& out) const {
+  std::vector<StageBoxes> boxes(stages.size());
+  // Of the axes whose windows are open at this point of the way back.
+  std::array<const Frames*, Dims::kCapacity> open{};
+  Box box = out;
+  for (std::size_t index = stages.size(); index-- > 0;) {
+    const Stage& stage = stages[index];
+    const Dims& before = shapes_[index];
+    const int axis = stage.axis;
+    StageBoxes& own = boxes[index];
+    if (stage.is_sweep() && granule(axis) == 0 && open[axis] == nullptr)
+      set_range(box, axis, 0, shapes_[index + 1][axis]);
+    for (const Index whole_axis : stage.user() == nullptr ? Dims{} : stage.user()->whole_axes)
+      set_range(box, whole_axis, 0, before[whole_axis]);
+    own.out = box;
+    for (const SideUse& use : stage.sides) {
+      Box& side = own.sides.emplace_back(box);
+      for (int other = 0; other < before.size(); ++other) {
+        const bool has_bins = open[other] != nullptr || (other == axis && stage.is_sweep());
+        if (has_bins || use.shape[other] == 1) set_range(side, other, 0, use.shape[other]);
+      }
     }
+    for (int other = 0; other < before.size(); ++other) {
+      if (other != axis && before[other] != shapes_[index + 1][other]) set_range(box, other, 0, 1);
+    }
+    if (stage.window) {
+      own.frames =
+          open[axis] != nullptr ? *open[axis]
+          : stage.closes()
+              ? frames_for(*stage.window, stage.frame_samples(), !stage.folded(), box.start[axis], box.extent[axis])
+              : frames_for(*stage.window, stage.frame_samples(), !stage.folded(), 0, stage.window->outputs);
+      open[axis] = stage.opens() ? nullptr : &own.frames;
+      set_range(box, axis, stage.opens() ? own.frames.first : 0,
+                stage.opens() ? own.frames.held : own.frames.tiles * stage.length);
+    } else if (stage.is_sweep()) {
+      set_range(box, axis, 0, before[axis]);
+    } else if (stage.reduction() != nullptr) {
+      find_sources(*stage.reduction(), axis, box);
+    } else if (axis != kNoAxis) {
+      find_sources(stage.mapping()->terms, axis, box);
+    }
+    own.in = box;
   }
-  return in;
+  return boxes;
 }
 
-Box Pass::filter_box(const Box& out) const {
-  Box box = whole(filter_shape);
-  for (int axis = 0; axis < filter_shape.size(); ++axis) {
-    if (first_on(axis) != nullptr || filter_shape[axis] == 1) continue;
-    box.start[axis] = out.start[axis];
-    box.extent[axis] = out.extent[axis];
-  }
-  return box;
+std::vector<Box> Pass::side_boxes(const Box& out) const {
+  std::vector<Box> boxes;
+  if (sides.empty()) return boxes;
+  for (const StageBoxes& stage : trace(out)) boxes.insert(boxes.end(), stage.sides.begin(), stage.sides.end());
+  return boxes;
 }
 
 }  // namespace weft::plan

@@ -15,21 +15,25 @@ constexpr double kWorthAnotherDevice = 0.1;
 /// A job this short is over before a second device could start.
 constexpr double kTooShortToShare = 200e-6;
 
-Team holders(const Field& in, const Field& out) {
+Team holders(const Problem& problem, const Machine& machine) {
   std::set<int> devices;
-  for (const Field* field : {&in, &out}) {
+  for (const Field* field : std::visit([](const auto& one) { return std::array{&one.in, &one.out}; }, problem)) {
     for (const Fragment& fragment : field->fragments) devices.insert(fragment.device);
   }
   devices.erase(kHost);
   Team team;
-  for (const int device : devices) team.push_back({device});
+  for (const int device : devices) {
+    if (machine.devices[device].workers > 0) team.push_back({device});
+  }
   return team;
 }
 
 /// The devices with workers: those with their own memory first, the fastest of them leading.
 Team everyone(const Machine& machine) {
   Team team;
-  for (int device = kHost + 1; device < machine.size(); ++device) team.push_back({device});
+  for (int device = kHost + 1; device < machine.size(); ++device) {
+    if (machine.devices[device].workers > 0) team.push_back({device});
+  }
   std::stable_sort(team.begin(), team.end(), [&](const Member& a, const Member& b) {
     return machine.devices[a.device].bandwidth > machine.devices[b.device].bandwidth;
   });
@@ -37,9 +41,8 @@ Team everyone(const Machine& machine) {
   return team;
 }
 
-template <class Problem>
 std::optional<Candidate> fastest(const Problem& problem, const Machine& machine, bool on_all_devices) {
-  if (const Team team = holders(problem.in, problem.out); !team.empty()) return search(problem, machine, team);
+  if (const Team team = holders(problem, machine); !team.empty()) return search(problem, machine, team);
   const Team all = everyone(machine);
   if (on_all_devices || all.size() == 1) return search(problem, machine, all);
 
@@ -51,7 +54,9 @@ std::optional<Candidate> fastest(const Problem& problem, const Machine& machine,
     // The user who sets a GPU budget expects the GPUs to be usable within it.
     if (member.device == kHost && able.empty() && over_budget) return std::nullopt;
     std::optional<Candidate> alone =
-        best && member.device != kHost ? try_recipe(best->recipe, machine, {member}) : std::nullopt;
+        best && member.device != kHost && best->recipe.ledger.used_on(best->team.front().device) == 0
+            ? try_recipe(best->recipe, machine, {member})
+            : std::nullopt;
     if (!alone) alone = search(problem, machine, {member});
     over_budget = over_budget || (!alone && machine.devices[member.device].has_budget);
     if (!alone) continue;
@@ -73,17 +78,19 @@ std::optional<Candidate> fastest(const Problem& problem, const Machine& machine,
   return best;
 }
 
-/// The search prices one typical box of each pass, so the whole graph may need a little more than it allowed for.
-/// It then runs again with less.
-template <class Problem>
-std::optional<Blueprint> fit(const Problem& problem, const Machine& machine, bool on_all_devices) {
+}  // namespace
+
+// The search prices one typical box of each pass, so the whole graph may need a little more than it allowed for.
+// It then runs again with less.
+std::optional<Blueprint> make_blueprint(const Problem& problem, const Machine& machine, bool on_all_devices) {
   Machine offered = machine;
   for (int attempt = 0; attempt < 8; ++attempt) {
     const std::optional<Candidate> candidate = fastest(problem, offered, on_all_devices);
     const auto setup = candidate ? schedule_setup(*candidate, offered) : std::nullopt;
     if (!candidate || !setup) break;
-    Blueprint blueprint{build_graph(*setup, machine), build_graph(candidate->schedules, machine), {}, {}, 0,
-                        describe(*candidate, machine)};
+    Blueprint blueprint{
+        build_graph(*setup, machine), build_graph(candidate->schedules, machine, candidate->recipe.rounds), {}, {}, 0,
+        describe(*candidate, machine)};
     bool fits = true;
     for (int device = 0; device < machine.size(); ++device) {
       blueprint.kept.push_back(candidate->schedules.back().ledger.used(kept_buffer(device)));
@@ -95,21 +102,10 @@ std::optional<Blueprint> fit(const Problem& problem, const Machine& machine, boo
     }
     if (!fits) continue;
     blueprint.timeline = simulate(blueprint.run, machine);
-    for (const Interval& interval : blueprint.timeline) blueprint.seconds = std::max(blueprint.seconds, interval.end);
+    blueprint.seconds = seconds_of(blueprint.run, blueprint.timeline);
     return blueprint;
   }
   return std::nullopt;
-}
-
-}  // namespace
-
-std::optional<Blueprint> make_blueprint(const TransformProblem& problem, const Machine& machine, bool on_all_devices) {
-  return fit(problem, machine, on_all_devices);
-}
-
-std::optional<Blueprint> make_blueprint(const ConvolutionProblem& problem, const Machine& machine,
-                                        bool on_all_devices) {
-  return fit(simplified(problem), machine, on_all_devices);
 }
 
 void refuse(const Machine& machine, const std::function<bool(const Machine&)>& fits) {

@@ -21,8 +21,8 @@ struct Blueprint {
 
 /// Arrays on a device's own memory are worked on there. For host arrays, `on_all_devices` gives every device an equal
 /// share; otherwise the fastest team is chosen. Empty if nothing fits in the devices' memory.
-std::optional<Blueprint> make_blueprint(const TransformProblem& problem, const Machine& machine, bool on_all_devices);
-std::optional<Blueprint> make_blueprint(const ConvolutionProblem& problem, const Machine& machine, bool on_all_devices);
+/// Devices without workers take no part.
+std::optional<Blueprint> make_blueprint(const Problem& problem, const Machine& machine, bool on_all_devices);
 
 /// For a job that does not fit `machine`: throws `budget_too_small` with a size of memory with which it `fits`.
 [[noreturn]] void refuse(const Machine& machine, const std::function<bool(const Machine&)>& fits);

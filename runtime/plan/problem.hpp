@@ -1,6 +1,7 @@
 // What the planner is asked. The problems have been checked for sense before they get here.
 #pragma once
 
+#include "plan/rounds.hpp"
 #include "plan/schedule.hpp"
 
 namespace weft::plan {
@@ -29,11 +30,65 @@ struct ConvolutionProblem {
   Aliasing aliasing = Aliasing::none;
 };
 
-/// A phase of the run, with the phases that make its filter when planning. The last of those is given its output
-/// once the filter has been placed.
+/// A convolution within a chain.
+struct Convolving {
+  Field kernel;
+  std::vector<WindowedAxis> axes;
+  bool conjugate_kernel = false;
+  bool real = false;
+};
+
+struct ChainSide {
+  Field field;
+  bool is_constant = false;  ///< it exists only while planning, so the plan keeps a copy
+};
+
+/// Any run of stages. Unless it is in place line by line, one whose output overlaps an input ends in a pass of its own.
+struct ChainProblem {
+  Field in;
+  Field out;
+  std::vector<std::variant<Stage, Convolving>> links;
+  std::vector<ChainSide> sides;
+  Precision precision = Precision::float32;
+  Aliasing aliasing = Aliasing::none;
+};
+
+/// Richardson-Lucy. The windows are those of the convolution in mode `same`.
+struct DeconvolutionProblem {
+  Field in;
+  Field psf;
+  Field out;
+  std::vector<WindowedAxis> axes;
+  double psf_scale = 1;
+  Index iterations = 1;
+  Aliasing aliasing = Aliasing::none;
+};
+
+/// All the arrays have a first axis that counts templates. The windows are those of the reversed templates.
+struct MatchProblem {
+  Field in;
+  Field templates;  ///< in one fragment
+  Field out;        ///< the maximum
+  std::optional<Field> best;
+  std::optional<Field> mean;
+  std::optional<Field> variance;
+  std::vector<WindowedAxis> axes;
+  bool normalize = false;
+};
+
+using Problem = std::variant<TransformProblem, ConvolutionProblem, ChainProblem, DeconvolutionProblem, MatchProblem>;
+
+/// The phases that fill one of the plan's own sides. The last is given its output once that has been placed.
+struct SideSetup {
+  int side = 0;
+  std::vector<Phase> phases;
+  bool each_time = false;  ///< before the phase that reads it, rather than once when planning
+};
+
 struct RecipePart {
   Phase phase;
-  std::vector<Phase> filter_setup;
+  std::vector<SideSetup> setups;
+  bool looped = false;  ///< it runs in each round; such parts follow one another
 };
 
 /// One way of solving a problem. Each part starts when the one before has ended.
@@ -41,6 +96,7 @@ struct Recipe {
   std::vector<RecipePart> parts;
   Ledger ledger;  ///< the arrays between the parts
   std::string summary;
+  Rounds rounds = {};
 };
 
 }  // namespace weft::plan

@@ -70,43 +70,51 @@ Recipe transform_recipe(const TransformProblem& problem, const Machine& machine,
   return recipe;
 }
 
-Recipe convolution_recipe(const ConvolutionProblem& problem, const Machine& machine, const Dims& lengths) {
-  const bool real = !is_complex(problem.out.type);
-  Phase run{problem.in, problem.out, {}, problem.aliasing, false, problem.kernel.shape};
-  Phase setup{problem.kernel, {}, {}};
+std::string append_convolution(RecipePart& part, const Convolving& job, Precision precision,
+                               std::span<const Index> lengths, bool is_bank) {
+  Phase& run = part.phase;
+  Phase setup{job.kernel, {}, {}};
   std::vector<Stage> closing;
-  Dims samples = Dims::filled(problem.in.shape.size(), 1);
+  Dims filter_shape = job.kernel.shape;
+  Dims samples = Dims::filled(filter_shape.size(), 1);
   bool tiled = false;
-  for (int index = 0; index < lengths.size(); ++index) {
-    const auto& [axis, window] = problem.axes[index];
-    Stage stage;
-    stage.axis = axis;
-    stage.length = lengths[index];
-    stage.fold = real && index == 0;
+  for (std::size_t index = 0; index < lengths.size(); ++index) {
+    const auto& [axis, window] = job.axes[index];
+    Stage stage = plain_stage(axis, Transform::forward, lengths[index]);
+    stage.fold = job.real && index == 0;
     setup.stages.push_back(stage);
-    run.filter_shape[axis] = stage.length;
+    filter_shape[axis] = stage.length;
     samples[axis] = stage.frame_samples();
-    tiled = tiled || frames_for(window, samples[axis], !stage.fold, 0, window.outputs).tiles > 1;
-
     stage.window = window;
-    if (index + 1 == lengths.size()) {
-      stage.transform = Transform::convolve;
-      stage.unfold = stage.fold;
-      stage.check_finite = true;
-    } else {
-      Stage inverse = stage;
-      inverse.transform = Transform::inverse;
-      std::swap(inverse.fold, inverse.unfold);
-      closing.push_back(inverse);
-    }
+    tiled = tiled || stage.is_tiled();
     run.stages.push_back(stage);
+    stage.transform = Transform::inverse;
+    std::swap(stage.fold, stage.unfold);
+    closing.push_back(stage);
+  }
+  Stage& middle = closing.back();
+  middle.check_finite = true;
+  middle.filters_loads = is_bank;
+  middle.sides = {{static_cast<int>(run.sides.size()), filter_shape}};
+  if (!is_bank) {
+    middle.transform = Transform::convolve;
+    middle.fold = middle.unfold;
+    run.stages.pop_back();
   }
   run.stages.insert(run.stages.end(), closing.rbegin(), closing.rend());
-
-  if (problem.conjugate_kernel && !real) setup.stages.front().conjugate_loads_from = 0;
-  setup.stages.back().scale = 1 / static_cast<double>(lengths.product());
+  if (job.conjugate_kernel && !job.real) setup.stages.front().conjugate_loads_from = 0;
+  setup.stages.back().scale = 1 / static_cast<double>(Dims(lengths.begin(), lengths.end()).product());
   setup.stages.back().check_finite = true;
-  return {{{run, {setup}}}, Ledger(machine), (tiled ? "overlap-save tiles of " : "one frame of ") + to_string(samples)};
+  part.setups.push_back({static_cast<int>(run.sides.size()), {setup}, is_bank});
+  run.sides.push_back({filter_shape, complex_type(precision)});
+  return (tiled ? "overlap-save tiles of " : "one frame of ") + to_string(samples);
+}
+
+Recipe convolution_recipe(const ConvolutionProblem& problem, const Machine& machine, std::span<const Index> lengths) {
+  Recipe recipe{{{{problem.in, problem.out, {}, problem.aliasing}}}, Ledger(machine)};
+  const Convolving job{problem.kernel, problem.axes, problem.conjugate_kernel, !is_complex(problem.out.type)};
+  recipe.summary = append_convolution(recipe.parts.front(), job, precision_of(problem.out.type), lengths);
+  return recipe;
 }
 
 Recipe long_convolution_recipe(const ConvolutionProblem& problem, const Machine& machine, int device) {
@@ -115,25 +123,24 @@ Recipe long_convolution_recipe(const ConvolutionProblem& problem, const Machine&
   return recipe;
 }
 
-ConvolutionProblem simplified(ConvolutionProblem problem) {
-  Box taps = whole(problem.kernel.shape);
-  for (auto& [axis, window] : problem.axes) {
+void drop_idle_taps(Field& kernel, std::vector<WindowedAxis>& axes) {
+  Box taps = whole(kernel.shape);
+  for (auto& [axis, window] : axes) {
     if (window.boundary != Boundary::zero) continue;
     taps.start[axis] = std::max<Index>(window.offset - window.inputs + 1, 0);
     taps.extent[axis] = std::min(window.taps, window.offset + window.outputs) - taps.start[axis];
     window.offset -= taps.start[axis];
     window.taps = taps.extent[axis];
   }
-  problem.kernel = cropped(problem.kernel, taps);
+  kernel = cropped(kernel, taps);
+}
 
-  const Dims order = problem.in.order();
+void order_axes(std::vector<WindowedAxis>& axes, const Dims& order) {
   const auto position = [&](const WindowedAxis& entry) { return std::find(order.begin(), order.end(), entry.axis); };
-  std::sort(problem.axes.begin(), problem.axes.end(),
-            [&](const WindowedAxis& a, const WindowedAxis& b) { return position(a) > position(b); });
-  const WindowedAxis fastest = problem.axes.front();
-  std::erase_if(problem.axes, [](const WindowedAxis& entry) { return entry.window.taps == 1; });
-  if (problem.axes.empty()) problem.axes.push_back(fastest);
-  return problem;
+  std::ranges::sort(axes, std::greater(), position);
+  const WindowedAxis fastest = axes.front();
+  std::erase_if(axes, [](const WindowedAxis& entry) { return entry.window.taps == 1; });
+  if (axes.empty()) axes.push_back(fastest);
 }
 
 }  // namespace weft::plan

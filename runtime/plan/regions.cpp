@@ -34,8 +34,7 @@ int split_axis(const Pass& pass, const Box& region, const Dims& order, Index par
   for (const Index axis : order) {
     const Index extent = region.extent[axis];
     if (pass.granule(static_cast<int>(axis)) == 0 || extent == 1) continue;
-    const Stage* stage = pass.first_on(static_cast<int>(axis));
-    const Index halo = stage != nullptr && stage->window ? stage->window->taps - 1 : 0;
+    const Index halo = pass.overlap(static_cast<int>(axis));
     const double largest = static_cast<double>(ceil_div(extent, parts) + halo) / static_cast<double>(extent);
     if (best < 0 || largest < 0.93 * least) {
       best = static_cast<int>(axis);
@@ -75,6 +74,27 @@ std::vector<Share> share_out(const Pass& pass, const Dims& order, const Team& te
     }
   }
   return {{team.front().device, all, true, {}}};
+}
+
+std::vector<Share> parted_at_seams(std::vector<Share> shares, const Pass& pass) {
+  const auto last =
+      std::find_if(pass.stages.rbegin(), pass.stages.rend(), [](const Stage& stage) { return stage.axis != kNoAxis; });
+  if (last == pass.stages.rend() || last->mapping() == nullptr || pass.granule(last->axis) == 0) return shares;
+  const int axis = last->axis;
+  // Unless it is the only long axis, boxes can be cut along the others.
+  if (pass.out_shape[axis] < std::max<Index>(pass.out_shape.product() / pass.out_shape[axis], 1024)) return shares;
+  for (const Term& term : last->mapping()->terms) {
+    for (std::size_t index = 0; term.pace == 1 && index < shares.size(); ++index) {
+      Share rest = shares[index];
+      const Index before = term.first - rest.region.start[axis];
+      if (before <= 0 || before >= rest.region.extent[axis]) continue;
+      shares[index].region.extent[axis] = before;
+      rest.region.start[axis] += before;
+      rest.region.extent[axis] -= before;
+      shares.push_back(rest);
+    }
+  }
+  return shares;
 }
 
 std::vector<Share> partly_resident(const Share& share, const Pass& pass, const Dims& order, double fraction) {

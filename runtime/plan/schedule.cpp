@@ -2,67 +2,14 @@
 
 #include <utility>
 
+#include "plan/groupings.hpp"
 #include "plan/regions.hpp"
 
 namespace weft::plan {
 namespace {
 
-/// The stages of each pass.
-using Grouping = std::vector<std::vector<Stage>>;
-
 /// How much of what lies between passes stays on the devices.
 enum class Residence { all, what_fits, none };
-
-Grouping group(const std::vector<Stage>& stages, const std::vector<std::ptrdiff_t>& sizes) {
-  Grouping grouping;
-  auto next = stages.begin();
-  for (const std::ptrdiff_t size : sizes) {
-    grouping.emplace_back(next, next + size);
-    next += size;
-  }
-  return grouping;
-}
-
-bool is_tiled(const Stage& stage) {
-  return stage.window &&
-         frames_for(*stage.window, stage.frame_samples(), !stage.folded(), 0, stage.window->outputs).tiles > 1;
-}
-
-/// The stages of a plain complex transform may run in any order. The scale can stay with whichever has it.
-bool commutes(const Stage& stage) {
-  return (stage.transform == Transform::forward || stage.transform == Transform::inverse) && !stage.window &&
-         !stage.fold && stage.twiddle.exponent == Twiddle::Exponent::none && stage.conjugate_loads_from == kNever &&
-         stage.conjugate_stores_from == kNever;
-}
-
-std::vector<Grouping> groupings(const Phase& phase) {
-  const std::vector<Stage>& stages = phase.stages;
-  const auto count = static_cast<std::ptrdiff_t>(stages.size());
-  std::vector<Grouping> all{{stages}};
-  if (count == 1) return all;
-  if (!phase.filter_shape.empty()) {
-    // The outer `depth` axes are transformed in passes of their own, which leaves no way to tile them.
-    for (std::ptrdiff_t depth = 1; 2 * depth < count && !is_tiled(stages[depth - 1]); ++depth) {
-      all.push_back(group(stages, {depth, count - 2 * depth, depth}));
-    }
-    if (count == 5 && all.size() == 3) all.push_back(group(stages, {1, 1, 1, 1, 1}));
-    return all;
-  }
-  const bool backwards = stages.back().transform == Transform::real_inverse;
-  const bool reorders = std::none_of(stages.begin(), stages.end(), [](const Stage& stage) {
-    return stage.twiddle.exponent != Twiddle::Exponent::none;
-  });
-  for (std::ptrdiff_t alone = count - 1; alone >= 0; --alone) {
-    if (reorders ? !commutes(stages[alone]) : alone != count - 1) continue;
-    std::vector<Stage> order = stages;
-    order.erase(order.begin() + alone);
-    const bool goes_first = backwards && reorders;
-    order.insert(goes_first ? order.begin() : order.end(), stages[alone]);
-    all.push_back(goes_first ? group(order, {1, count - 1}) : group(order, {count - 1, 1}));
-  }
-  if (count > 2) all.push_back(group(stages, std::vector<std::ptrdiff_t>(count, 1)));
-  return all;
-}
 
 class Scheduler {
  public:
@@ -82,27 +29,29 @@ class Scheduler {
 
  private:
   void make_passes(const Grouping& grouping) {
-    const Precision precision = precision_of(phase_.out.type);
+    const Precision precision = phase_.precision.value_or(precision_of(phase_.out.type));
     const auto append = [&](const std::vector<Stage>& stages) {
       const Dims shape = result_.passes.empty() ? phase_.in.shape : result_.passes.back().placed.pass.out_shape;
-      result_.passes.push_back({{Pass(stages, precision, shape, phase_.filter_shape), {}, {}, {}, false}, {}});
+      result_.passes.push_back({{Pass(stages, precision, shape), {}, {}, {}, order_}, {}});
     };
     for (const std::vector<Stage>& stages : grouping) append(stages);
     if (phase_.aliasing != Aliasing::overlapping) return;
     // The input is untouched until it has all been read, and has passed the check for NaNs.
-    if (grouping.size() == 1) {
-      const Index extent = phase_.out.shape[order_.back()];
-      append({moving_stage(static_cast<int>(order_.back()), {extent, 1, 0, extent}, phase_.out.type)});
-    }
+    if (grouping.size() == 1) append({pointwise_stage(phase_.out.type)});
     result_.passes.back().waits_for_earlier_passes = true;
   }
 
   /// The bytes of the plan's own arrays that a share reads.
   [[nodiscard]] Index bytes_read(std::size_t index, const Box& region) const {
     const Pass& pass = result_.passes[index].placed.pass;
-    const DType complex = complex_type(pass.precision);
-    return (index > 0 ? bytes_of(pass.input_box(region).extent, complex) : 0) +
-           (pass.filter_shape.empty() ? 0 : bytes_of(pass.filter_box(region).extent, complex));
+    Index bytes =
+        index == 0 ? 0 : bytes_of(pass.input_box(region).extent, result_.passes[index - 1].placed.pass.out_type());
+    const std::vector<Box> boxes = pass.side_boxes(region);
+    for (std::size_t use = 0; use < boxes.size(); ++use) {
+      const Field& side = phase_.sides[pass.sides[use].side];
+      if (side.fragments.empty()) bytes += bytes_of(boxes[use].extent, side.type);
+    }
+    return bytes;
   }
 
   void share_passes(Residence residence) {
@@ -111,6 +60,7 @@ class Scheduler {
       ScheduledPass& pass = result_.passes[index];
       pass.shares = share_out(pass.placed.pass, order_, team_, index == 0 ? &phase_.in : nullptr,
                               index + 1 == result_.passes.size() ? &phase_.out : nullptr);
+      pass.shares = parted_at_seams(std::move(pass.shares), pass.placed.pass);
       for (const Share& share : pass.shares) wanted[share.device] += bytes_read(index, share.region);
     }
     for (std::size_t index = 0; residence != Residence::all && index < result_.passes.size(); ++index) {
@@ -141,7 +91,9 @@ class Scheduler {
       const auto holder = std::find_if(reusable.begin(), reusable.end(), [&](const Field* other) {
         return other->shape == field.shape && other->type == field.type && other->find(box, device) != nullptr;
       });
-      if (holder != reusable.end()) {
+      // Copies need places of their own, or two writers would meet.
+      const auto meets = [&](const Fragment& other) { return other.device == device && intersect(other.box, box); };
+      if (holder != reusable.end() && std::ranges::none_of(field.fragments, meets)) {
         field.fragments.push_back((*holder)->find(box, device)->part(box));
         field.pinned = field.pinned && (device != kHost || (*holder)->pinned);
       } else {
@@ -161,21 +113,21 @@ class Scheduler {
     for (std::size_t index = 0; index < passes.size(); ++index) {
       PlacedPass& placed = passes[index].placed;
       const Pass& pass = placed.pass;
-      if (!pass.filter_shape.empty()) {
-        placed.filter = place(
-            passes[index], {pass.filter_shape, complex_type(pass.precision), {}},
-            [&](const Box& region) { return pass.filter_box(region); }, {}, kept_buffer);
+      for (const SideUse& use : pass.sides) {
+        const Field& side = phase_.sides[use.side];
+        const auto box_of = [&](const Box& region) { return pass.side_boxes(region)[placed.sides.size()]; };
+        placed.sides.push_back(side.fragments.empty() ? place(passes[index], side, box_of, {}, kept_buffer) : side);
       }
       if (index == 0) continue;
       PlacedPass& before = passes[index - 1].placed;
       std::vector<const Field*> reusable;
-      if (phase_.aliasing != Aliasing::overlapping && keeps_lines(index, passes.size()))
+      if (phase_.aliasing != Aliasing::overlapping && !reads_output() && keeps_lines(index, passes.size()))
         reusable.push_back(&phase_.out);
       if ((index > 1 || phase_.may_overwrite_input) && keeps_lines(index - 1, index)) reusable.push_back(&before.in);
       const auto box_of = [&](const Box& region) { return held_box(pass, region); };
       placed.in = place(passes[index], {pass.in_shape, before.pass.out_type(), {}}, box_of, reusable, arena_buffer);
-      placed.may_overwrite_input =
-          keeps_lines(index, index + 1) || pass.stages.back().transform == Transform::real_inverse;
+      placed.may_overwrite_input = pass.keeps_lines() || (pass.stages.back().transform == Transform::real_inverse &&
+                                                          !pass.has_halo() && pass.sides.empty());
       before.out = placed.in;
     }
   }
@@ -191,13 +143,16 @@ class Scheduler {
     return box;
   }
 
-  /// Whether passes [first, end) can work in place: each box of theirs writes exactly the box that it reads.
+  /// Whether passes [first, end) can work in place.
   [[nodiscard]] bool keeps_lines(std::size_t first, std::size_t end) const {
-    for (; first < end; ++first) {
-      const Pass& pass = result_.passes[first].placed.pass;
-      if (pass.in_shape != pass.out_shape || pass.has_halo()) return false;
-    }
-    return true;
+    return std::ranges::all_of(std::span(result_.passes).subspan(first, end - first),
+                               [](const ScheduledPass& pass) { return pass.placed.pass.keeps_lines(); });
+  }
+
+  [[nodiscard]] bool reads_output() const {
+    return std::ranges::any_of(phase_.stages, [](const Stage& stage) {
+      return std::ranges::count(stage.sides, SideUse::Access::read_output, &SideUse::access) > 0;
+    });
   }
 
   [[nodiscard]] Index free_on(int device) const {
@@ -229,7 +184,7 @@ class Scheduler {
 std::optional<Schedule> schedule(const Phase& phase, const Machine& machine, const Team& team, const Ledger& ledger) {
   std::optional<Schedule> best;
   const bool has_own_memory = team.size() > 1 || team.front().device != kHost;
-  for (const Grouping& grouping : groupings(phase)) {
+  for (const Grouping& grouping : groupings(phase.stages)) {
     for (const Residence residence : {Residence::all, Residence::what_fits, Residence::none}) {
       auto candidate = Scheduler(phase, machine, team, ledger).run(grouping, residence);
       const bool fits = candidate.has_value();

@@ -21,7 +21,8 @@ struct Phase {
   std::vector<Stage> stages;
   Aliasing aliasing = Aliasing::none;
   bool may_overwrite_input = false;
-  Dims filter_shape;  ///< empty unless a stage convolves
+  std::vector<Field> sides;            ///< one without fragments is the plan's own, to be placed where it is read
+  std::optional<Precision> precision;  ///< that of `out` if not given
 };
 
 /// Devices, with the part of the work that each takes.
@@ -61,6 +62,7 @@ struct Schedule {
   std::vector<ScheduledPass> passes;
   Ledger ledger;
   Merit merit = {};
+  bool looped = false;  ///< it runs in each of the recipe's rounds
 };
 
 /// The fastest schedule that fits beside what `ledger` has handed out.

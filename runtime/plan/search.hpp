@@ -8,17 +8,17 @@ namespace weft::plan {
 struct Candidate {
   Recipe recipe;
   Team team;
-  std::vector<Schedule> schedules;  ///< one for each part of the recipe
+  std::vector<Schedule> schedules;  ///< of the run, in order
+  std::vector<Phase> setup;         ///< run once, when planning
   Merit merit = {};
 };
 
 /// Empty if the recipe does not fit in the team's memory.
 std::optional<Candidate> try_recipe(const Recipe& recipe, const Machine& machine, const Team& team);
 
-/// The schedules that make the candidate's filters. Empty if they do not fit.
+/// The schedules of the candidate's `setup`. Empty if they do not fit.
 std::optional<std::vector<Schedule>> schedule_setup(const Candidate& candidate, const Machine& machine);
 
-std::optional<Candidate> search(const TransformProblem& problem, const Machine& machine, const Team& team);
-std::optional<Candidate> search(const ConvolutionProblem& problem, const Machine& machine, const Team& team);
+std::optional<Candidate> search(const Problem& problem, const Machine& machine, const Team& team);
 
 }  // namespace weft::plan

@@ -120,4 +120,14 @@ class Simulation {
 
 std::vector<Interval> simulate(const Graph& graph, const Machine& machine) { return Simulation(graph, machine).run(); }
 
+double seconds_of(const Graph& graph, const std::vector<Interval>& timeline) {
+  const auto end_of = [&](std::size_t ops) {
+    double end = 0;
+    for (std::size_t op = 0; op < ops; ++op) end = std::max(end, timeline[op].end);
+    return end;
+  };
+  return end_of(timeline.size()) +
+         static_cast<double>(graph.rounds.count() - 1) * (end_of(graph.loop_end) - end_of(graph.loop_begin));
+}
+
 }  // namespace weft::plan

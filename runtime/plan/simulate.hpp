@@ -16,4 +16,7 @@ struct Interval {
 /// transfer in each direction; a link to the host is slower while it carries both.
 std::vector<Interval> simulate(const Graph& graph, const Machine& machine);
 
+/// The whole run, from a timeline that shows one round of its loop.
+double seconds_of(const Graph& graph, const std::vector<Interval>& timeline);
+
 }  // namespace weft::plan

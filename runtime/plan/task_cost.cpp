@@ -30,7 +30,8 @@ struct Load {
     double filter_lines = 1;
     for (int axis = 0; axis < sweep.batch_rank; ++axis) {
       const auto& [extent, step] = sweep.batch[axis];
-      if (step.read != 0) reading_lines /= static_cast<double>(extent);
+      // A line that is broadcast comes from the cache.
+      if (step.read != 0 || step.in == 0) reading_lines /= static_cast<double>(extent);
       if (step.write != 0) writing_lines /= static_cast<double>(extent);
       if (step.filter != 0) filter_lines *= static_cast<double>(extent);
     }
@@ -125,16 +126,52 @@ TaskCost gpu_sweep_cost(const Sweep& sweep, const GpuMethod& method, const Devic
   return {trips * trip + 4 * kLaunchSeconds, 2 * static_cast<Index>(chunk) + cufft_work(sweep.length, chunk)};
 }
 
+/// The sizes of a step other than a sweep that its cost depends on.
+struct ElementLoad {
+  double bytes = 0;
+  double instructions = 0;  ///< of a core
+};
+
+double distinct_bytes(const Walk& walk, const Loops& loops) {
+  auto bytes = static_cast<double>(size_of(walk.at.type));
+  for (int loop = 0; loop < loops.rank; ++loop)
+    bytes *= walk.step[loop] == 0 ? 1 : static_cast<double>(loops.extent[loop]);
+  return bytes;
+}
+
+ElementLoad load_of(const Step& step) {
+  if (const auto* copy = std::get_if<Copy>(&step)) return {2 * static_cast<double>(copy->shape.bytes()), 0};
+  if (const auto* call = std::get_if<Call>(&step)) {
+    const auto count = static_cast<double>(call->box.extent.product());
+    return {count * static_cast<double>(size_of(call->in.type) + size_of(call->out.type)), 20 * count};
+  }
+  if (const auto* reduce = std::get_if<Reduce>(&step)) {
+    const auto turns = static_cast<double>(row_count(reduce->loops) * reduce->loops.extent[0]);
+    const double samples = turns * static_cast<double>(reduce->what.run);
+    const double summaries = reduce->what.slides ? 6 * samples : (reduce->what.accumulates ? 4 : 1) * turns;
+    return {samples * static_cast<double>(size_of(reduce->line.at.type)) + 16 * summaries,
+            25 * samples + 30 * summaries};
+  }
+  const auto& map = std::get<Map>(step);
+  const auto count = static_cast<double>(row_count(map.loops) * map.loops.extent[0]);
+  ElementLoad load{
+      count * static_cast<double>(size_of(map.out.at.type) + (map.term_count > 0 ? size_of(map.line.at.type) : 0)),
+      count * (4 + 3 * map.step_count + 15 * map.term_count + 1500 / static_cast<double>(map.loops.extent[0]))};
+  for (const PointStep& one : std::span(map.steps, map.step_count)) {
+    if (one.uses == PointStep::Uses::array || one.uses == PointStep::Uses::output)
+      load.bytes += distinct_bytes(one.walk, map.loops);
+  }
+  return load;
+}
+
 TaskCost gpu_cost(const TaskBody& body, const Device& device) {
   // The host learns a little late that the task has ended.
   TaskCost total{2 * kLaunchSeconds, 0};
   for (std::span<const Step> rest = body.steps; !rest.empty();) {
     const GpuMethod method = choose_gpu_method(rest, device.shared_memory);
     const auto* sweep = std::get_if<Sweep>(&rest.front());
-    const TaskCost cost =
-        sweep != nullptr
-            ? gpu_sweep_cost(*sweep, method, device)
-            : TaskCost{2.4 * static_cast<double>(std::get<Copy>(rest.front()).shape.bytes()) / device.bandwidth, 0};
+    const TaskCost cost = sweep != nullptr ? gpu_sweep_cost(*sweep, method, device)
+                                           : TaskCost{1.2 * load_of(rest.front()).bytes / device.bandwidth, 0};
     total.seconds += cost.seconds + kLaunchSeconds;
     total.work_bytes = std::max(total.work_bytes, cost.work_bytes);
     rest = rest.subspan(method.steps);
@@ -175,7 +212,10 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
   for (const Step& step : body.steps) {
     const auto* sweep = std::get_if<Sweep>(&step);
     if (sweep == nullptr) {
-      total.seconds += 2 * static_cast<double>(std::get<Copy>(step).shape.bytes()) / bandwidth;
+      const auto [bytes, instructions] = load_of(step);
+      total.seconds += instructions / device.single_rate;
+      const bool may_be_cached = streamed > 0 && !std::holds_alternative<Copy>(step);
+      streamed += bytes * (may_be_cached ? efficiency(bytes / 2, static_cast<double>(device.cache)) : 1);
       continue;
     }
     const Load load(*sweep, device);

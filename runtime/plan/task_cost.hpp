@@ -17,6 +17,8 @@ inline constexpr double kTaskSeconds = 8e-6;
 struct TransferCost {
   double alone = 0;
   double contended = 0;
+
+  void operator+=(const TransferCost& next) { *this = {alone + next.alone, contended + next.contended}; }
 };
 
 /// `pinned` concerns the end that is in host memory.

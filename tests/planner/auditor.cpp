@@ -1,12 +1,20 @@
 #include "planner/auditor.hpp"
 
 #include "ops/line.hpp"
+#include "ops/summary.hpp"
 
 namespace weft::test {
 namespace {
 
 void demand(bool holds, const char* fault) {
   if (!holds) throw std::logic_error(fault);
+}
+
+template <class Visit>
+void for_each_turn(const Loops& loops, Visit visit) {
+  for (Index row = 0; row < row_count(loops); ++row) {
+    for (Index turn = 0; turn < loops.extent[0]; ++turn) visit(ops::Row(loops, row), turn);
+  }
 }
 
 }  // namespace
@@ -41,6 +49,8 @@ void Auditor::audit(const Step& step, int read_device, int write_device) {
       touch(copy->to, to, write_device, true);
     });
   }
+  if (const auto* map = std::get_if<Map>(&step)) return audit(*map, write_device);
+  if (const auto* reduce = std::get_if<Reduce>(&step)) return audit(*reduce, write_device);
   const auto& sweep = std::get<Sweep>(step);
   for (Index line = 0; line < line_count(sweep); ++line) {
     const LineOrigin origin = ops::locate(sweep, line);
@@ -50,7 +60,7 @@ void Auditor::audit(const Step& step, int read_device, int write_device) {
       if (source >= 0)
         touch(sweep.in, (origin.in + source * sweep.load.stride) * width_of(sweep.in.type), read_device, false);
     }
-    for (Index i = 0; sweep.transform == Transform::convolve && i < sweep.length; ++i) {
+    for (Index i = 0; has_filter(sweep) && i < sweep.length; ++i) {
       touch(sweep.filter, (origin.filter + i * sweep.filter_stride) * width_of(sweep.filter.type), read_device, false);
     }
     const ops::Run kept = ops::kept_stores(sweep.store, origin, samples_out(sweep));
@@ -59,6 +69,42 @@ void Auditor::audit(const Step& step, int read_device, int write_device) {
             true);
     }
   }
+}
+
+void Auditor::audit(const Map& map, int device) {
+  for_each_turn(map.loops, [&](const ops::Row& row, Index turn) {
+    const Index position = row.offset(map.position, turn);
+    for (const Term& term : std::span(map.terms, map.term_count)) {
+      const Index distance = position - term.first;
+      if (distance < 0 || distance % term.pace != 0 || distance / term.pace >= term.count) continue;
+      touch(map.line, row.offset(map.line, turn) + (term.from + distance / term.pace * term.step) * map.stride, device,
+            false);
+    }
+    for (const PointStep& step : std::span(map.steps, map.step_count)) {
+      const bool writes = step.uses == PointStep::Uses::output;
+      if (writes || step.uses == PointStep::Uses::array) touch(step.walk, row.offset(step.walk, turn), device, writes);
+    }
+    touch(map.out, row.offset(map.out, turn), device, true);
+  });
+}
+
+void Auditor::audit(const Reduce& reduce, int device) {
+  const Reduction& what = reduce.what;
+  for_each_turn(reduce.loops, [&](const ops::Row& row, Index turn) {
+    const Index position = row.offset(reduce.position, turn);
+    const Index outputs = what.slides ? std::min(what.run, reduce.out_end - position) : 1;
+    const Index first = what.slides ? position - what.lead : position * what.run;
+    for (Index i = std::max<Index>(first, 0); i < std::min(first + what.run + outputs - 1, what.inputs); ++i) {
+      touch(reduce.line, row.offset(reduce.line, turn) + i * reduce.stride, device, false);
+    }
+    for (Index i = 0; i < outputs; ++i)
+      touch(reduce.out, row.offset(reduce.out, turn) + i * reduce.out_stride, device, true);
+    if (what.accumulates) touch(reduce.second_out, row.offset(reduce.second_out, turn), device, true);
+  });
+}
+
+void Auditor::touch(const Walk& walk, Index element, int device, bool writing) {
+  touch(walk.at, element * width_of(walk.at.type), device, writing);
 }
 
 void Auditor::touch(const Operand& operand, Index offset, int device, bool writing) {

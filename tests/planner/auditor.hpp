@@ -31,6 +31,9 @@ class Auditor {
   };
 
   void audit(const Step& step, int read_device, int write_device);
+  void audit(const Map& map, int device);
+  void audit(const Reduce& reduce, int device);
+  void touch(const Walk& walk, Index element, int device, bool writing);
   void touch(const Operand& operand, Index offset, int device, bool writing);
 
   std::vector<Buffer> buffers_;

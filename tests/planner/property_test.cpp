@@ -1,43 +1,12 @@
 // Random jobs on invented machines: every graph is audited, then run by the CPU codelets in a random order.
 #include <catch2/catch_test_macros.hpp>
 
-#include "cpu/backend.hpp"
-#include "cpu/copy.hpp"
-#include "planner/auditor.hpp"
+#include "planner/interpreter.hpp"
 #include "planner/machines.hpp"
 #include "support/seeds.hpp"
 
 namespace weft::test {
 namespace {
-
-using Bytes = std::vector<std::byte>;
-
-/// All ones is a NaN in every floating type.
-Bytes poisoned(Index size) { return Bytes(size, std::byte{0xff}); }  // NOLINT(modernize-return-braced-init-list)
-
-void interpret(const plan::Graph& graph, std::vector<Bytes>& buffers, Random& random) {
-  std::vector<std::byte*> addresses(buffers.size());
-  std::transform(buffers.begin(), buffers.end(), addresses.begin(), [](Bytes& buffer) { return buffer.data(); });
-  // Each width of the fused kernel that this processor has, and FFTW alone.
-  const auto backend = cpu::make_backend(std::min(32 * static_cast<int>(random.between(0, 2)), cpu::vector_bytes()));
-  std::vector<bool> done(graph.ops.size());
-  const auto run = [&](const auto& self, int index) -> void {
-    const plan::Op& op = graph.ops[index];
-    if (done[index]) return;
-    for (const int earlier : op.after) self(self, earlier);
-    const Routine routine = backend->prepare(op.steps);
-    Bytes scratch = poisoned(graph.needs[op.device].scratch);
-    Bytes work(backend->work_bytes() + 64);
-    int not_finite = 0;
-    routine({addresses, scratch.data(), work.data() + -reinterpret_cast<std::uintptr_t>(work.data()) % 64, &not_finite,
-             nullptr});
-    if (not_finite != 0) FAIL("a task met a NaN");
-    done[index] = true;
-  };
-  const auto count = static_cast<int>(graph.ops.size());
-  for (int left = count; left > 0; --left) run(run, static_cast<int>(random.between(0, count - 1)));
-  for (int index = 0; index < count; ++index) run(run, index);
-}
 
 class Trial {
  public:
@@ -67,38 +36,24 @@ class Trial {
   void check() {
     const plan::Blueprint blueprint = plan_within_budget();
     INFO(job_.text() << (in_place_ ? ", in place" : "") << '\n' << blueprint.description);
-    Auditor auditor;
-    std::vector<Bytes> buffers;
-    const auto add_buffer = [&](Index bytes, int device, bool initialised, bool writable) {
-      auditor.add_buffer(bytes, device, initialised, writable);
-      return buffers.emplace_back(poisoned(bytes)).data();
-    };
-    for (int device = 0; device < machine_.size(); ++device) {
-      REQUIRE(blueprint.bytes_on(device) <= machine_.devices[device].memory);
-      add_buffer(blueprint.kept[device], device, false, true);
-      add_buffer(std::max(blueprint.setup.needs[device].arena, blueprint.run.needs[device].arena), device, false, true);
-    }
-    *add_buffer(1, plan::kHost, true, false) = std::byte{1};
+    Interpreter interpreter(blueprint, machine_);
     const Grid in = random_grid(job_.in_shape, job_.in_type, random_);
     const Grid kernel = random_grid(job_.kernel_shape, job_.kernel_type, random_);
     for (const plan::Field* field : {&in_, &kernel_, &out_}) {
       if (field == &out_ && in_place_) break;
       for (const plan::Fragment& fragment : field->fragments) {
         const auto& [storage, start] = buffer_of(fragment);
-        std::byte* block =
-            add_buffer(storage.bytes, fragment.device, field != &out_, field == &out_ || (field == &in_ && in_place_));
+        std::byte* block = interpreter.add_buffer(storage.bytes, fragment.device, field != &out_,
+                                                  field == &out_ || (field == &in_ && in_place_));
         if (field != &out_) storage.write(field == &in_ ? in : kernel, start, block);
       }
     }
 
-    for (const plan::Graph* graph : {&blueprint.setup, &blueprint.run}) {
-      REQUIRE_NOTHROW(auditor.audit(*graph));
-      interpret(*graph, buffers, random_);
-    }
+    interpreter.run(random_);
     Grid result(job_.out_shape);
     for (const plan::Fragment& fragment : out_.fragments) {
-      buffer_of(fragment).storage.read(buffers[fragment.at.buffer].data(), fragment.box.start, result);
-      check_coverage(fragment, auditor);
+      buffer_of(fragment).storage.read(interpreter.buffer(fragment.at.buffer), fragment.box.start, result);
+      check_coverage(fragment, interpreter.auditor());
     }
     REQUIRE(job_.error(result, in, kernel) <= tolerance(precision_of(job_.out_type)));
   }

@@ -42,7 +42,7 @@ struct Stats {
   double seconds = 0;
   std::vector<DeviceStats> devices;
   std::vector<LinkStats> links;
-  std::vector<Event> events;
+  std::vector<Event> events;  ///< of the iterations or batches of a job, only the last
 };
 
 /// A submitted run. Its arrays must stay alive and untouched until it ends. Destroying it waits, and drops any error.
@@ -55,6 +55,12 @@ class [[nodiscard]] Job {
 
   [[nodiscard]] bool done() const;
 
+  /// Waits for at most this long, and returns whether it is done.
+  [[nodiscard]] bool wait_for(double seconds) const;
+  /// The share of the work that is done, from 0 to 1.
+  [[nodiscard]] double progress() const;
+  /// From any thread. Tasks that have not started are skipped, and the run fails with `cancelled` unless it was done.
+  void cancel() const;
   /// Throws if the run failed.
   void wait();
 
@@ -81,6 +87,10 @@ class Plan {
   /// On other arrays with the same shapes, types, strides and locations, that overlap each other in the same way.
   void run(const Input& in, const Output& out) const;
   Job submit(const Input& in, const Output& out) const;
+
+  /// The same for a plan with more arrays, in the order in which it was given them. Those left out stay as planned.
+  void run_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs) const;
+  Job submit_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs) const;
 
   /// The passes and their boxes, in words.
   [[nodiscard]] std::string describe() const;

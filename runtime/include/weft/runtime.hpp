@@ -4,7 +4,9 @@
 
 #include "weft/array.hpp"
 #include "weft/jobs.hpp"
+#include "weft/pipeline.hpp"
 #include "weft/plan.hpp"
+#include "weft/stream.hpp"
 
 namespace weft {
 
@@ -87,6 +89,20 @@ class Runtime {
                                       const ConvolutionOptions& options = {}) const;
   [[nodiscard]] Plan plan_correlation(const Input& in, const KernelSpectrum& kernel, const Output& out,
                                       const ConvolutionOptions& options = {}) const;
+
+  /// An integer output takes its precision from the input.
+  [[nodiscard]] Plan plan(const Pipeline& pipeline, const Input& in, const Output& out) const;
+  [[nodiscard]] Plan plan_derivative(const Input& in, const Output& out, const DerivativeOptions& options = {}) const;
+  /// Richardson-Lucy, with the PSF scaled to sum 1. The plan keeps the PSF's spectra.
+  [[nodiscard]] Plan plan_deconvolution(const Input& in, const Input& psf, const Output& out,
+                                        const DeconvolutionOptions& options = {}) const;
+  /// Correlates the input with each template of a bank, in mode `same` with a zero boundary. The bank's first axis
+  /// counts them. Each run reads it, so it must outlive the plan.
+  [[nodiscard]] Plan plan_match(const Input& in, const ConstView& templates, const MatchOutputs& out,
+                                const MatchOptions& options = {}) const;
+
+  /// Plans, and starts the stream. Each frame goes to the next GPU in turn.
+  Stream stream(const Pipeline& pipeline, const StreamOptions& options) const;
 
   /// A packed array in one place. On a GPU it counts against the budget.
   [[nodiscard]] Array make_array(const Dims& shape, DType type, Location location) const;

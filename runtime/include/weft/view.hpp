@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "weft/complex.hpp"
 #include "weft/dims.hpp"
 #include "weft/types.hpp"
 
@@ -35,7 +36,8 @@ constexpr DType dtype_of() {
   } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
     return sizeof(T) == 4 ? DType::float32 : DType::float64;
   } else {
-    static_assert(std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>);
+    static_assert(std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>> ||
+                  std::is_same_v<T, Complex<float>> || std::is_same_v<T, Complex<double>>);
     return sizeof(T) == 8 ? DType::complex64 : DType::complex128;
   }
 }

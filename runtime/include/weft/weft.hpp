@@ -1,4 +1,5 @@
 #pragma once
 
 #include "weft/npy.hpp"
+#include "weft/picture.hpp"
 #include "weft/runtime.hpp"

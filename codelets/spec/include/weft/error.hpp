@@ -14,6 +14,7 @@ enum class ErrorCode {
   out_of_memory,
   write_failed,
   device_failure,  ///< CUDA, cuFFT, FFTW or StarPU reported a fault
+  cancelled,
 };
 
 /// The one exception that Weft throws. `what()` names the cause.

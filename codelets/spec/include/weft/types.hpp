@@ -53,4 +53,7 @@ inline DType complex_type(Precision precision) {
   return precision == Precision::float32 ? DType::complex64 : DType::complex128;
 }
 
+/// Whether it is one of the four types in which Weft computes.
+inline bool is_floating(DType type) { return is_complex(type) || type == DType::float32 || type == DType::float64; }
+
 }  // namespace weft

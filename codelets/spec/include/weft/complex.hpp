@@ -1,18 +1,17 @@
 // Complex arithmetic for host and device, without the NaN handling that makes std::complex slow.
 #pragma once
 
+// WEFT_HD marks a function that is compiled for the GPU too, where nvcc is the compiler.
 #ifdef __CUDACC__
 #define WEFT_HD __host__ __device__ __forceinline__
-#define WEFT_UNROLL _Pragma("unroll")
 // GPUs load an aligned pair in one instruction. Host arrays may be aligned only as std::complex is.
 #define WEFT_PAIR_ALIGNED(Real) alignas(2 * sizeof(Real))
 #else
 #define WEFT_HD inline __attribute__((always_inline))
-#define WEFT_UNROLL _Pragma("GCC unroll 16")
 #define WEFT_PAIR_ALIGNED(Real)
 #endif
 
-namespace weft::ops {
+namespace weft {
 
 template <class Real>
 struct WEFT_PAIR_ALIGNED(Real) Complex {
@@ -45,9 +44,15 @@ WEFT_HD Complex<Real> conj(Complex<Real> a) {
   return {a.re, -a.im};
 }
 
+/// The squared magnitude, as std::norm.
+template <class Real>
+WEFT_HD Real norm(Complex<Real> a) {
+  return a.re * a.re + a.im * a.im;
+}
+
 template <class Real>
 WEFT_HD bool is_finite(Complex<Real> a) {
   return a.re * 0 + a.im * 0 == 0;
 }
 
-}  // namespace weft::ops
+}  // namespace weft

@@ -1,0 +1,88 @@
+#include <bit>
+
+#include "cuda/elementwise.hpp"
+#include "cuda/launch.cuh"
+#include "spec/box.hpp"
+
+namespace weft::cuda {
+namespace {
+
+constexpr int kWarp = 32;
+
+template <class Real>
+constexpr int kLanes = 32 / sizeof(Real);
+
+/// A block takes a piece of one row, or a few short rows.
+struct RowPieces {
+  Index rows;
+  unsigned width_bits;  ///< of the threads that share a row
+  unsigned pieces;      ///< of each row
+
+  RowPieces(const Loops& loops, int lanes) : rows(row_count(loops)) {
+    const auto width =
+        std::bit_ceil(static_cast<unsigned>(std::min<Index>(ceil_div(loops.extent[0], lanes), kThreads)));
+    width_bits = std::countr_zero(width);
+    pieces = ceil_div(loops.extent[0], Index{width} * lanes);
+  }
+  [[nodiscard]] Index blocks() const { return ceil_div(rows, kThreads >> width_bits) * pieces; }
+};
+
+template <class Real>
+__global__ void __launch_bounds__(kThreads, 2) map_kernel(const __grid_constant__ ops::MapCall call, RowPieces grid) {
+  const Index number =
+      Index{blockIdx.x / grid.pieces} * (kThreads >> grid.width_bits) + (threadIdx.x >> grid.width_bits);
+  const Index width = 1 << grid.width_bits;
+  const Index first = blockIdx.x % grid.pieces * width * kLanes<Real> + (threadIdx.x & (width - 1));
+  const Index left = (call.map.loops.extent[0] - first + width - 1) >> grid.width_bits;
+  if (number >= grid.rows || left <= 0) return;
+  const ops::Row row(call.map.loops, number);
+  ops::MapStrip<Real, kLanes<Real>>(call, row, first, width, left < kLanes<Real> ? left : kLanes<Real>).run();
+}
+
+/// `team` threads share each run: one, or a warp.
+template <Statistic What>
+__global__ void reduce_kernel(const __grid_constant__ ops::ReduceCall call, Index turns, unsigned team) {
+  const std::uint64_t number = (std::uint64_t{blockIdx.x} * kThreads + threadIdx.x) / team;
+  if (number >= turns) return;
+  const auto width = static_cast<std::uint64_t>(call.reduce.loops.extent[0]);
+  const ops::Row row(call.reduce.loops, number / width);
+  const auto turn = static_cast<Index>(number % width);
+  const ops::InputRun run(call, row, turn);
+  ops::Tally<What> sums = ops::tally<What>(call, run, threadIdx.x % team, team);
+  for (unsigned distance = team / 2; distance > 0; distance /= 2) {
+    const auto from_other = [=](double value) { return __shfl_down_sync(~0U, value, distance); };
+    sums.merge(
+        {sums.centre, from_other(sums.sum), from_other(sums.second), from_other(sums.best), from_other(sums.index)});
+  }
+  if (threadIdx.x % team == 0) sums.store(call, row, turn, run);
+}
+
+__global__ void slide_kernel(const __grid_constant__ ops::ReduceCall call, Index turns) {
+  const Index number = Index{blockIdx.x} * kThreads + threadIdx.x;
+  if (number >= turns) return;
+  const Index width = call.reduce.loops.extent[0];
+  ops::slide(call, ops::Row(call.reduce.loops, number / width), number % width);
+}
+
+template <class Real>
+void enqueue_map(const ops::MapCall& call, void* stream) {
+  const RowPieces grid(call.map.loops, kLanes<Real>);
+  launch(map_kernel<Real>, grid.blocks(), stream, call, grid);
+}
+
+}  // namespace
+
+void enqueue(const ops::MapCall& call, void* stream) {
+  (call.map.precision == Precision::float32 ? enqueue_map<float> : enqueue_map<double>)(call, stream);
+}
+
+void enqueue(const ops::ReduceCall& call, void* stream) {
+  const Index turns = row_count(call.reduce.loops) * call.reduce.loops.extent[0];
+  if (call.reduce.what.slides) return launch(slide_kernel, ceil_div(turns, kThreads), stream, call, turns);
+  const unsigned team = call.runs_are_rows() ? kWarp : 1;
+  ops::with_statistic(call.reduce.what.statistic, [&](auto what) {
+    launch(reduce_kernel<decltype(what)::value>, ceil_div(turns * team, kThreads), stream, call, turns, team);
+  });
+}
+
+}  // namespace weft::cuda

@@ -1,0 +1,143 @@
+// Runs a map on a strip of elements, one step at a time, so that choosing the step costs little for each element.
+#pragma once
+
+#include "ops/pointwise.hpp"
+#include "ops/walking.hpp"
+
+namespace weft::ops {
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): indexed in GPU code
+/// A map with its tables and addresses.
+struct MapCall {
+  Map map;
+  Roots roots[Map::kMaxSteps];
+  void* operands[Map::kMaxSteps] = {};
+  const void* in = nullptr;
+  void* out = nullptr;
+
+  template <class RootsOf>
+  MapCall(const Map& described, RootsOf roots_of) : map(described) {
+    for (int step = 0; step < map.step_count; ++step) {
+      if (map.steps[step].op.modulus > 0) roots[step] = roots_of(map.steps[step].op.modulus);
+    }
+  }
+
+  [[nodiscard]] MapCall bound(const Bindings& bindings) const {
+    MapCall call = *this;
+    for (int step = 0; step < map.step_count; ++step) call.operands[step] = bindings.address(map.steps[step].walk.at);
+    call.in = bindings.address(map.line.at);
+    call.out = bindings.address(map.out.at);
+    return call;
+  }
+};
+
+/// `count` turns of the fastest loop, `gap` apart from `first` on.
+template <class Real, int Lanes>
+class MapStrip {
+ public:
+  WEFT_HD MapStrip(const MapCall& call, const Row& row, Index first, Index gap, int count)
+      : call_(call), row_(row), first_(first), gap_(gap), count_(count) {}
+
+  WEFT_HD void run() {
+    const Map& map = call_.map;
+    for_each_lane<Lanes>(count_, [&](int lane) { values_[lane] = held_[lane] = {}; });
+    for (int term = 0; term < map.term_count; ++term) add(map.terms[term]);
+    // The last round only stores the values.
+    for (int index = 0; index <= map.step_count; ++index) {
+      const bool is_last = index == map.step_count;
+      const Walk& walk = is_last ? map.out : map.steps[index].walk;
+      const Index offset = row_.offset(walk, first_);
+      const Index stride = gap_ * walk.step[0];
+      if (is_last) {
+        for_each_lane<Lanes>(count_, [&](int lane) { others_[lane] = values_[lane]; });
+      } else {
+        if (map.steps[index].uses == PointStep::Uses::array) load(walk.at.type, call_.operands[index], offset, stride);
+        apply(index, offset, stride);
+        if (map.steps[index].uses != PointStep::Uses::output) continue;
+      }
+      store(walk.at.type, is_last ? call_.out : call_.operands[index], offset, stride);
+    }
+  }
+
+ private:
+  WEFT_HD void add(const Term& term) {
+    const Map& map = call_.map;
+    const Index line = row_.offset(map.line, first_);
+    const Index into = row_.offset(map.position, first_) - term.first;
+    const auto turn = [&](int lane) -> Index {
+      const Index distance = into + lane * gap_ * map.position.step[0];
+      const Index j = distance >> (term.pace - 1);
+      return (distance & (term.pace - 1)) == 0 && j < term.count ? j : -1;
+    };
+    with_elements(map.line.at.type, call_.in, [&](const auto* in) {
+      for_each_lane<Lanes>(count_, [&](int lane) {
+        const Index j = turn(lane);
+        others_[lane] = j < 0
+                            ? Complex<Real>{}
+                            : to_complex<Real>(
+                                  in[line + lane * gap_ * map.line.step[0] + (term.from + j * term.step) * map.stride]);
+      });
+    });
+    const Complex<Real> weight{static_cast<Real>(term.real_weight), static_cast<Real>(term.imaginary_weight)};
+    const Real sign = term.conjugate ? -1 : 1;
+    for_each_lane<Lanes>(count_, [&](int lane) {
+      const Complex<Real> sample{others_[lane].re, others_[lane].im * sign};
+      // A NaN in one part stays there under a real weight.
+      values_[lane] = values_[lane] + (weight.im == 0 ? sample * weight.re : sample * weight);
+    });
+  }
+
+  WEFT_HD void load(DType type, const void* data, Index offset, Index stride) {
+    with_elements(type, data, [&](const auto* elements) {
+      for_each_lane<Lanes>(count_, stride,
+                           [&](int lane, Index at) { others_[lane] = to_complex<Real>(elements[offset + at]); });
+    });
+  }
+
+  WEFT_HD void apply(int index, Index position, Index stride) {
+    with_functor<Real>(call_.map.steps[index].op, call_.roots[index], [&](auto functor) {
+      for_each_lane<Lanes>(count_, [&](int lane) {
+        Element<Real> element{values_[lane], held_[lane], others_[lane], position + lane * stride};
+        functor(element);
+        values_[lane] = element.value;
+        held_[lane] = element.held;
+        others_[lane] = element.other;
+      });
+    });
+  }
+
+  template <class Number>
+  WEFT_HD void store_as(void* data, Index offset, Index stride) const {
+    Number* elements = static_cast<Number*>(data) + offset;
+    for_each_lane<Lanes>(count_, stride, [&](int lane, Index at) {
+      if constexpr (std::is_arithmetic_v<Number>) {
+        elements[at] = static_cast<Number>(others_[lane].re);
+      } else {
+        elements[at] = to_complex<decltype(Number::re)>(others_[lane]);
+      }
+    });
+  }
+
+  WEFT_HD void store(DType type, void* data, Index offset, Index stride) const {
+    switch (type) {
+      case DType::int32: return store_as<std::int32_t>(data, offset, stride);
+      case DType::int64: return store_as<std::int64_t>(data, offset, stride);
+      case DType::float32: return store_as<float>(data, offset, stride);
+      case DType::float64: return store_as<double>(data, offset, stride);
+      case DType::complex64: return store_as<Complex<float>>(data, offset, stride);
+      default: return store_as<Complex<double>>(data, offset, stride);
+    }
+  }
+
+  const MapCall& call_;
+  const Row& row_;
+  Index first_;
+  Index gap_;
+  int count_;
+  Complex<Real> values_[Lanes];
+  Complex<Real> held_[Lanes];
+  Complex<Real> others_[Lanes] = {};
+};
+// NOLINTEND(modernize-avoid-c-arrays)
+
+}  // namespace weft::ops

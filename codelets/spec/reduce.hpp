@@ -1,0 +1,51 @@
+// A reduction takes runs of samples along one axis to one summary each. A summary is a complex128, and summaries can be
+// reduced in turn.
+#pragma once
+
+#include "spec/walk.hpp"
+
+namespace weft {
+
+enum class Statistic : std::uint8_t {
+  sum,
+  moments,              ///< the mean, and the sum of squared deviations from it
+  maximum,              ///< the value, and its lowest index; a NaN beats any number
+  minimum,              ///< likewise
+  moments_and_maximum,  ///< in two arrays
+};
+
+/// What is reduced, wherever the box lies.
+struct Reduction {
+  Statistic statistic = Statistic::sum;
+  Index inputs = 1;  ///< along the whole axis
+  Index run = 1;     ///< summary o covers the inputs from `o * run` on
+  /// Or, with moments alone, from `o - lead` on, with zeros outside the axis.
+  bool slides = false;
+  Index lead = 0;
+
+  double weight = 1;       ///< the samples that an input stands for
+  double last_weight = 1;  ///< the same for the last
+  Index index_step = 1;    ///< what each position adds to the index of an extremum
+  /// The axis is one batch of a bank, and the summaries include those of the earlier batches.
+  bool accumulates = false;
+
+  [[nodiscard]] Index outputs() const { return slides ? inputs : (inputs + run - 1) / run; }
+};
+
+struct Reduce {
+  Reduction what;
+  /// Over the summaries. Sliding ones are made `run` at a time, so their loop is that much shorter.
+  Loops loops;
+  Walk out;
+  Walk position;  ///< of the summary, along the axis
+  Walk line;      ///< where position 0 of the input would be
+  Index stride = 0;
+  Index out_stride = 0;
+  Index out_end = 0;  ///< of the box, along the axis
+
+  Walk second_out;  ///< the maximum beside the moments
+  Walk earlier;     ///< the summaries of earlier batches
+  Walk second_earlier;
+};
+
+}  // namespace weft

@@ -1,0 +1,72 @@
+#include "api/binder.hpp"
+
+#include "api/copying.hpp"
+
+namespace weft::detail {
+namespace {
+
+plan::Machine confined(plan::Machine machine, const Confinement& confinement) {
+  for (int index = 0; index < machine.size(); ++index) {
+    plan::Device& device = machine.devices[index];
+    if (!(device.is_gpu() ? confinement.gpus : confinement.cores) ||
+        (confinement.device >= 0 && index != confinement.device))
+      device.workers = 0;
+  }
+  return machine;
+}
+
+}  // namespace
+
+plan::Field Binder::add(const Input& array, const std::string& role, Bound::Kind kind) {
+  arrays_.push_back({kind, role, array});
+  return buffers_.add(array, role, runtime_.dry);
+}
+
+plan::Field Binder::constant(const Input& array, const std::string& role) {
+  return add(array, role, Bound::Kind::constant);
+}
+plan::Field Binder::input(const Input& array, const std::string& role) { return add(array, role, Bound::Kind::input); }
+plan::Field Binder::output(const Input& array, const std::string& role) {
+  return add(array, role, Bound::Kind::output);
+}
+
+plan::Field Binder::kernel(const Input& given, const Input& taps, const std::vector<plan::WindowedAxis>& windows,
+                           bool correlate, Precision precision) {
+  plan::Field field = constant(taps, "kernel");
+  arrays_.back().array = given;
+  bool overhangs = false;
+  for (const auto& [axis, window] : windows) {
+    if (correlate) field = reversed(field, axis);
+    overhangs = overhangs || window.taps > window.inputs;
+  }
+  // Taps that never meet the input are left out of the spectrum, and so of its check.
+  if (overhangs && !runtime_.dry) name_non_finite(given, "kernel", precision, *runtime_.context);
+  return field;
+}
+
+Plan Binder::make(const plan::Problem& problem, PlanArrays state, const Confinement& confinement) {
+  if (std::ranges::all_of(confined(runtime_.context->machine(), confinement).devices,
+                          [](const plan::Device& device) { return device.workers == 0; })) {
+    throw Error(ErrorCode::no_device, std::string("the pipeline's codelets ") +
+                                          (confinement.cores  ? "run only on cores, but the runtime has no CPU worker"
+                                           : confinement.gpus ? "run only on GPUs, but the runtime has none"
+                                                              : "have no kind of device in common"));
+  }
+  const auto planner = [&](const plan::Machine& machine) {
+    return plan::make_blueprint(problem, confined(machine, confinement), runtime_.on_all_devices);
+  };
+  state.arrays = arrays_;
+  const auto made =
+      std::make_shared<PlanState>(std::move(state), runtime_.context, planner, runtime_.dry, confinement.siblings);
+  if (runtime_.dry) return Plan(made);
+  std::vector<std::byte*> addresses;
+  for (const Bound& bound : arrays_) {
+    append_addresses(bound.array, bound.array, addresses);
+    if (bound.kind == Bound::Kind::constant) wait_for_default_streams(bound.array);
+  }
+  if (!made->executable.set_up(addresses))
+    report_non_finite(arrays_, Bound::Kind::constant, made->precision, *runtime_.context);
+  return Plan(made);
+}
+
+}  // namespace weft::detail
