@@ -7,22 +7,26 @@
 namespace weft::cpu {
 namespace {
 
-template <class Real>
+template <class Real, bool IsReal>
 void run_strips(const ops::MapCall& call) {
   constexpr int kLanes = 256;
   const Loops& loops = call.map.loops;
   for (Index number = 0, rows = row_count(loops); number < rows; ++number) {
     const ops::Row row(loops, number);
     for (Index first = 0; first < loops.extent[0]; first += kLanes) {
-      ops::MapStrip<Real, kLanes>(call, row, first, 1,
-                                  static_cast<int>(std::min<Index>(loops.extent[0] - first, kLanes)))
+      ops::MapStrip<Real, kLanes, IsReal>(call, row, first, 1,
+                                          static_cast<int>(std::min<Index>(loops.extent[0] - first, kLanes)))
           .run();
     }
   }
 }
 
-WEFT_VECTORISED void map_single(const ops::MapCall& call) { run_strips<float>(call); }
-WEFT_VECTORISED void map_double(const ops::MapCall& call) { run_strips<double>(call); }
+WEFT_VECTORISED void map_single(const ops::MapCall& call) {
+  call.map.is_real ? run_strips<float, true>(call) : run_strips<float, false>(call);
+}
+WEFT_VECTORISED void map_double(const ops::MapCall& call) {
+  call.map.is_real ? run_strips<double, true>(call) : run_strips<double, false>(call);
+}
 
 /// Neighbouring runs that cover the same positions are read a row at a time.
 template <Statistic What, class Number>
@@ -34,11 +38,13 @@ void reduce_columns(const ops::ReduceCall& call, const Number* in, const ops::Ro
     const Index count = std::min(reduce.loops.extent[0] - first, kLanes);
     const ops::InputRun run(call, row, first);
     const auto at = [&, across = reduce.line.step[0]](Index position, Index lane) {
-      return ops::to_complex<double>(in[run.line + position * reduce.stride + lane * across]);
+      return ops::widened(in[run.line + position * reduce.stride + lane * across]);
     };
-    for (Index lane = 0; lane < count; ++lane) tallies[lane] = {at(run.begin, lane).re};
+    for (Index lane = 0; lane < count; ++lane)
+      tallies[lane] = ops::Tally<What>::starting_at(at(run.begin, lane), call.index_of(run.begin));
     for (Index position = run.begin; position < run.end; ++position) {
-      for (Index lane = 0; lane < count; ++lane) tallies[lane].add(at(position, lane), position, call);
+      for (Index lane = 0; lane < count; ++lane)
+        tallies[lane].add(at(position, lane), position, call.index_of(position), call);
     }
     for (Index lane = 0; lane < count; ++lane) tallies[lane].store(call, row, first + lane, run);
   }

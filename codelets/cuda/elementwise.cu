@@ -9,8 +9,9 @@ namespace {
 
 constexpr int kWarp = 32;
 
-template <class Real>
-constexpr int kLanes = 32 / sizeof(Real);
+/// Each thread has 32 bytes of an operand in flight.
+template <class Real, bool IsReal>
+constexpr int kLanes = (IsReal ? 32 : 16) / sizeof(Real);
 
 /// A block takes a piece of one row, or a few short rows.
 struct RowPieces {
@@ -27,21 +28,24 @@ struct RowPieces {
   [[nodiscard]] Index blocks() const { return ceil_div(rows, kThreads >> width_bits) * pieces; }
 };
 
-template <class Real>
-__global__ void __launch_bounds__(kThreads, 2) map_kernel(const __grid_constant__ ops::MapCall call, RowPieces grid) {
+template <class Real, bool IsReal>
+__global__ void __launch_bounds__(kThreads, 4) map_kernel(const __grid_constant__ ops::MapCall call, RowPieces grid) {
   const Index number =
       Index{blockIdx.x / grid.pieces} * (kThreads >> grid.width_bits) + (threadIdx.x >> grid.width_bits);
   const Index width = 1 << grid.width_bits;
-  const Index first = blockIdx.x % grid.pieces * width * kLanes<Real> + (threadIdx.x & (width - 1));
+  const Index first = blockIdx.x % grid.pieces * width * kLanes<Real, IsReal> + (threadIdx.x & (width - 1));
   const Index left = (call.map.loops.extent[0] - first + width - 1) >> grid.width_bits;
   if (number >= grid.rows || left <= 0) return;
   const ops::Row row(call.map.loops, number);
-  ops::MapStrip<Real, kLanes<Real>>(call, row, first, width, left < kLanes<Real> ? left : kLanes<Real>).run();
+  ops::MapStrip<Real, kLanes<Real, IsReal>, IsReal>(call, row, first, width,
+                                                    left < kLanes<Real, IsReal> ? left : kLanes<Real, IsReal>)
+      .run();
 }
 
 /// `team` threads share each run: one, or a warp.
 template <Statistic What>
-__global__ void reduce_kernel(const __grid_constant__ ops::ReduceCall call, Index turns, unsigned team) {
+__global__ void __launch_bounds__(kThreads, 4)
+    reduce_kernel(const __grid_constant__ ops::ReduceCall call, Index turns, unsigned team) {
   const std::uint64_t number = (std::uint64_t{blockIdx.x} * kThreads + threadIdx.x) / team;
   if (number >= turns) return;
   const auto width = static_cast<std::uint64_t>(call.reduce.loops.extent[0]);
@@ -64,16 +68,18 @@ __global__ void slide_kernel(const __grid_constant__ ops::ReduceCall call, Index
   ops::slide(call, ops::Row(call.reduce.loops, number / width), number % width);
 }
 
-template <class Real>
+template <class Real, bool IsReal>
 void enqueue_map(const ops::MapCall& call, void* stream) {
-  const RowPieces grid(call.map.loops, kLanes<Real>);
-  launch(map_kernel<Real>, grid.blocks(), stream, call, grid);
+  const RowPieces grid(call.map.loops, kLanes<Real, IsReal>);
+  launch(map_kernel<Real, IsReal>, grid.blocks(), stream, call, grid);
 }
 
 }  // namespace
 
 void enqueue(const ops::MapCall& call, void* stream) {
-  (call.map.precision == Precision::float32 ? enqueue_map<float> : enqueue_map<double>)(call, stream);
+  if (call.map.precision == Precision::float32)
+    return (call.map.is_real ? enqueue_map<float, true> : enqueue_map<float, false>)(call, stream);
+  (call.map.is_real ? enqueue_map<double, true> : enqueue_map<double, false>)(call, stream);
 }
 
 void enqueue(const ops::ReduceCall& call, void* stream) {

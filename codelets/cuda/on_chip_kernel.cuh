@@ -3,7 +3,7 @@
 
 #include "cuda/on_chip_transform.cuh"
 #include "ops/line.hpp"
-#include "ops/roots.hpp"
+#include "ops/pointwise.hpp"
 
 namespace weft::cuda {
 
@@ -20,8 +20,34 @@ struct alignas(16) LinePlace {
   unsigned kept_count;
   unsigned exponent;  ///< of the twiddle of sample 0
   unsigned exponent_step;
+  /// Where the boundary rule takes each end of the frame from one straight run of the line, sample i before the direct
+  /// run is sample `low + slope * i` of it, and one after it likewise. From `live` on they are zero.
+  int low;
+  int high;
+  int slope;
+  int live = 0;  ///< 0 unless that is so
 };
 static_assert(sizeof(LinePlace) <= kOnChipLineBytes);
+
+/// Sets the members for the boundary rule, if they can describe it.
+__device__ __forceinline__ void straighten_edges(LinePlace& place, const LoadMap& map, Index read, ops::Run direct,
+                                                 Index samples) {
+  const Index live = ops::clamped(map.end - read, direct.end, samples);
+  const int slope = map.boundary == Boundary::wrap ? 1 : map.boundary == Boundary::nearest ? 0 : -1;
+  const auto straighten = [&](Index begin, Index end, int& base) {
+    if (begin >= end) return true;
+    const auto base_at = [&](Index i) { return ops::source_index(map, read + i) + map.first - read - slope * i; };
+    const Index first = base_at(begin);
+    base = static_cast<int>(first);
+    return first == base_at(end - 1) && first > -(1 << 30) && first < 1 << 30;
+  };
+  if (map.spacing != 1 || read + live > map.end || !straighten(0, direct.begin, place.low) ||
+      !straighten(direct.end, live, place.high))
+    return;
+  place.read = kNever;
+  place.slope = slope;
+  place.live = static_cast<int>(live);
+}
 
 /// The whole block waits for this, so a sweep that only transforms takes a short cut.
 __device__ __forceinline__ LinePlace place_line(const OnChipArguments& arguments, unsigned line, unsigned length) {
@@ -49,6 +75,7 @@ __device__ __forceinline__ LinePlace place_line(const OnChipArguments& arguments
                   arguments.converts ? 0U : static_cast<unsigned>(direct.end - direct.begin),
                   static_cast<unsigned>(kept.begin),
                   static_cast<unsigned>(kept.end - kept.begin)};
+  if (indirect && !arguments.converts) straighten_edges(place, sweep.load, origin.read, direct, samples);
   if (const Twiddle& twiddle = sweep.twiddle; twiddle.exponent != Twiddle::Exponent::none) {
     const Index factor = twiddle.conjugate ? -origin.column : origin.column;
     place.exponent = ops::modulo(factor * (origin.write * twiddle.scale + twiddle.shift), twiddle.modulus);
@@ -114,6 +141,20 @@ __device__ __forceinline__ void for_each_real(Real* first, Index stride, unsigne
   }
 }
 
+/// As `for_each_in_run`, for the live samples of a line whose edges are straight. `line` is its sample 0.
+template <int Samples, int Threads, class Element, class Visit>
+__device__ __forceinline__ void for_each_live(const Element* line, Index stride, const LinePlace& place, int t,
+                                              Visit visit) {
+  const int begin = place.direct_begin;
+  const int end = begin + static_cast<int>(place.direct_count);
+  const int low = place.low, high = place.high, slope = place.slope, live = place.live;
+#pragma unroll
+  for (int m = 0; m < Samples; ++m) {
+    const int i = t + m * Threads;
+    if (i < live) visit(m, line[(i >= begin && i < end ? i : (i < begin ? low : high) + slope * i) * stride]);
+  }
+}
+
 template <int Length, int Points, class Real>
 __device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArguments& arguments,
                                      const LinePlace& place, unsigned t, Complex<Real>* line) {
@@ -131,9 +172,13 @@ __device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArg
   const Index first = place.in + t * stride;
   const unsigned into_run = t - place.direct_begin;
   if (sweep.fold) {
-    for_each_real<2 * Points, kThreads>(
-        static_cast<const Real*>(arguments.in) + first, stride, into_run, place.direct_count,
-        [&](int m, const Real& sample) { (m < Points ? v[m % Points].re : v[m % Points].im) = sample; });
+    const auto* in = static_cast<const Real*>(arguments.in);
+    const auto take = [&](int m, const Real& sample) { (m < Points ? v[m % Points].re : v[m % Points].im) = sample; };
+    if (place.live > 0) {
+      for_each_live<2 * Points, kThreads>(in + place.in, stride, place, t, take);
+    } else {
+      for_each_real<2 * Points, kThreads>(in + first, stride, into_run, place.direct_count, take);
+    }
     const Complex<Real> root = static_cast<const Complex<Real>*>(arguments.roots)[Length + t];
     unrolled<Points>([&](auto index) {
       constexpr int kM = decltype(index)::value;
@@ -141,9 +186,13 @@ __device__ __forceinline__ void load(Complex<Real> (&v)[Points], const OnChipArg
     });
     return;
   }
-  for_each_in_run<Points, kThreads>(static_cast<const Complex<Real>*>(arguments.in) + first, stride, into_run,
-                                    place.direct_count,
-                                    [&](int m, const Complex<Real>& sample) { v[m] = load_widely(sample); });
+  const auto* in = static_cast<const Complex<Real>*>(arguments.in);
+  const auto take = [&](int m, const Complex<Real>& sample) { v[m] = load_widely(sample); };
+  if (place.live > 0) {
+    for_each_live<Points, kThreads>(in + place.in, stride, place, t, take);
+  } else {
+    for_each_in_run<Points, kThreads>(in + first, stride, into_run, place.direct_count, take);
+  }
   if (ops::conjugates_loads(sweep)) {
 #pragma unroll
     for (int m = 0; m < Points; ++m) v[m] = conj(v[m]);
@@ -176,6 +225,34 @@ __device__ __forceinline__ void twiddle(Complex<Real> (&v)[Points], const LinePl
   }
 }
 
+/// `v` holds unfolded samples. They go a few at a time, since there are no registers for all of the other operand.
+template <int Threads, int Points, class Real>
+__device__ __forceinline__ void store_through_epilogue(Complex<Real> (&v)[Points], const OnChipArguments& arguments,
+                                                       Index first, Index stride, unsigned into_run, unsigned count) {
+  constexpr int kGroup = Points % 16 == 0 || Points == 8 ? 16 : Points % 6 == 0 ? 12 : 10;
+  const Real held = arguments.held == nullptr ? 0 : *static_cast<const Real*>(arguments.held);
+  const Real* others = static_cast<const Real*>(arguments.other) + first;
+  Real* out = static_cast<Real*>(arguments.out) + first;
+#pragma unroll
+  for (int start = 0; start < 2 * Points;
+       start += kGroup, others += kGroup * Threads * stride, out += kGroup * Threads * stride) {
+    Real group[kGroup] = {};
+    for_each_in_run<kGroup, Threads>(others, stride, into_run + start * Threads, count,
+                                     [&](int m, const Real& other) { group[m] = other; });
+    ops::with_epilogue<Real>(arguments.epilogue, [&](auto functor) {
+#pragma unroll
+      for (int m = 0; m < kGroup; ++m) {
+        const Complex<Real>& point = v[(start + m) % Points];
+        ops::Element<Real> element{{start + m < Points ? point.re : point.im, 0}, {held, 0}, {group[m], 0}};
+        functor(element);
+        group[m] = element.value.re;
+      }
+    });
+    for_each_in_run<kGroup, Threads>(out, stride, into_run + start * Threads, count,
+                                     [&](int m, Real& sample) { sample = group[m]; });
+  }
+}
+
 template <int Length, int Points, class Real>
 __device__ __forceinline__ void store(Complex<Real> (&v)[Points], const OnChipArguments& arguments,
                                       const LinePlace& place, unsigned t) {
@@ -192,6 +269,8 @@ __device__ __forceinline__ void store(Complex<Real> (&v)[Points], const OnChipAr
       constexpr int kM = decltype(index)::value;
       v[kM] = ops::unfold(conj(v[kM]), rotate<kM, 4 * Points>(root));
     });
+    if (arguments.other != nullptr)
+      return store_through_epilogue<kThreads>(v, arguments, first, stride, into_run, place.kept_count);
     for_each_real<2 * Points, kThreads>(
         static_cast<Real*>(arguments.out) + first, stride, into_run, place.kept_count,
         [&](int m, Real& sample) { sample = m < Points ? v[m % Points].re : v[m % Points].im; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/roots.hpp"
+#include "spec/map.hpp"
 #include "spec/on_chip.hpp"
 
 namespace weft::cuda {
@@ -14,6 +15,11 @@ struct OnChipArguments {
   int* not_finite;
   /// The twiddles of each stage after the first, power by power, then from index `length` each thread's twist.
   const void* roots;
+  /// Of an Epilogue, if `other` is not null.
+  PointOp epilogue;
+  const void* other;
+  const void* held;
+
   int lines;  ///< in a block
   int pitch;
   unsigned row_length;  ///< the fastest batch axis, rounded up so that blocks start on aligned addresses

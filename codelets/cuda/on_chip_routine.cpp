@@ -85,11 +85,17 @@ void start(const void* kernel, dim3 blocks, int threads, Index shared_bytes, voi
 
 Routine mapped_routine(const OnChipPart& part, Index shared_limit, Resources& resources) {
   const OnChipLaunch launch = part.launch;
+  const std::optional<Epilogue> epilogue = part.epilogue;
   const OnChipArguments fixed = arguments_for(part.sweep, launch, resources);
   const OnChipKind kind = is_real(part.sweep.transform) ? OnChipKind::real : OnChipKind::general;
   return [=, kernel = kernel_for(part.sweep, launch, kind, shared_limit)](const Bindings& bindings) {
     OnChipArguments arguments = fixed;
     bind(arguments, bindings);
+    if (epilogue) {
+      arguments.epilogue = epilogue->op;
+      arguments.other = bindings.address(epilogue->other);
+      arguments.held = epilogue->held ? bindings.address(*epilogue->held) : nullptr;
+    }
     start(kernel, blocks_of(fixed), launch.lines * launch.threads_per_line, launch.shared_bytes, &arguments, bindings);
   };
 }

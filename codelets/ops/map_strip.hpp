@@ -31,8 +31,9 @@ struct MapCall {
   }
 };
 
-/// `count` turns of the fastest loop, `gap` apart from `first` on.
-template <class Real, int Lanes>
+/// `count` turns of the fastest loop, `gap` apart from `first` on. `IsReal` says that the map is, which halves the
+/// work.
+template <class Real, int Lanes, bool IsReal>
 class MapStrip {
  public:
   WEFT_HD MapStrip(const MapCall& call, const Row& row, Index first, Index gap, int count)
@@ -60,6 +61,20 @@ class MapStrip {
   }
 
  private:
+  /// A lane's number, which takes no room for an imaginary part that cannot be there.
+  struct Cell {
+    std::conditional_t<IsReal, Real, Complex<Real>> number;
+
+    WEFT_HD void set(Complex<Real> value) {
+      if constexpr (IsReal) {
+        number = value.re;
+      } else {
+        number = value;
+      }
+    }
+    [[nodiscard]] WEFT_HD Complex<Real> get() const { return to_complex<Real>(number); }
+  };
+
   WEFT_HD void add(const Term& term) {
     const Map& map = call_.map;
     const Index line = row_.offset(map.line, first_);
@@ -72,36 +87,36 @@ class MapStrip {
     with_elements(map.line.at.type, call_.in, [&](const auto* in) {
       for_each_lane<Lanes>(count_, [&](int lane) {
         const Index j = turn(lane);
-        others_[lane] = j < 0
-                            ? Complex<Real>{}
-                            : to_complex<Real>(
-                                  in[line + lane * gap_ * map.line.step[0] + (term.from + j * term.step) * map.stride]);
+        others_[lane].set(
+            j < 0 ? Complex<Real>{}
+                  : to_complex<Real>(
+                        in[line + lane * gap_ * map.line.step[0] + (term.from + j * term.step) * map.stride]));
       });
     });
     const Complex<Real> weight{static_cast<Real>(term.real_weight), static_cast<Real>(term.imaginary_weight)};
     const Real sign = term.conjugate ? -1 : 1;
     for_each_lane<Lanes>(count_, [&](int lane) {
-      const Complex<Real> sample{others_[lane].re, others_[lane].im * sign};
+      const Complex<Real> sample{others_[lane].get().re, others_[lane].get().im * sign};
       // A NaN in one part stays there under a real weight.
-      values_[lane] = values_[lane] + (weight.im == 0 ? sample * weight.re : sample * weight);
+      values_[lane].set(values_[lane].get() + (weight.im == 0 ? sample * weight.re : sample * weight));
     });
   }
 
   WEFT_HD void load(DType type, const void* data, Index offset, Index stride) {
     with_elements(type, data, [&](const auto* elements) {
       for_each_lane<Lanes>(count_, stride,
-                           [&](int lane, Index at) { others_[lane] = to_complex<Real>(elements[offset + at]); });
+                           [&](int lane, Index at) { others_[lane].set(to_complex<Real>(elements[offset + at])); });
     });
   }
 
   WEFT_HD void apply(int index, Index position, Index stride) {
     with_functor<Real>(call_.map.steps[index].op, call_.roots[index], [&](auto functor) {
       for_each_lane<Lanes>(count_, [&](int lane) {
-        Element<Real> element{values_[lane], held_[lane], others_[lane], position + lane * stride};
+        Element<Real> element{values_[lane].get(), held_[lane].get(), others_[lane].get(), position + lane * stride};
         functor(element);
-        values_[lane] = element.value;
-        held_[lane] = element.held;
-        others_[lane] = element.other;
+        values_[lane].set(element.value);
+        held_[lane].set(element.held);
+        others_[lane].set(element.other);
       });
     });
   }
@@ -111,9 +126,9 @@ class MapStrip {
     Number* elements = static_cast<Number*>(data) + offset;
     for_each_lane<Lanes>(count_, stride, [&](int lane, Index at) {
       if constexpr (std::is_arithmetic_v<Number>) {
-        elements[at] = static_cast<Number>(others_[lane].re);
+        elements[at] = static_cast<Number>(others_[lane].get().re);
       } else {
-        elements[at] = to_complex<decltype(Number::re)>(others_[lane]);
+        elements[at] = to_complex<decltype(Number::re)>(others_[lane].get());
       }
     });
   }
@@ -134,9 +149,9 @@ class MapStrip {
   Index first_;
   Index gap_;
   int count_;
-  Complex<Real> values_[Lanes];
-  Complex<Real> held_[Lanes];
-  Complex<Real> others_[Lanes] = {};
+  Cell values_[Lanes];
+  Cell held_[Lanes];
+  Cell others_[Lanes] = {};
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 

@@ -27,6 +27,36 @@ WEFT_HD Real square_root(Real value) {
   }
 }
 
+/// To within two units in the last place, which a GPU does without a branch.
+template <class Real>
+WEFT_HD Real quotient(Real dividend, Real divisor) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == 4) asm("div.full.f32 %0, %0, %1;" : "+f"(dividend) : "f"(divisor));
+  return sizeof(Real) == 4 ? dividend : dividend / divisor;
+#else
+  return dividend / divisor;
+#endif
+}
+
+/// Minus infinity becomes a NaN, so that it is still noticed.
+template <class Real>
+WEFT_HD Real at_least_zero(Real value) {
+  return value < 0 ? value - value : value;  // NOLINT(misc-redundant-expression)
+}
+
+/// As `with_functor`, for the kinds that are epilogues: the two halves of a Richardson-Lucy iteration.
+template <class Real, class Each>
+WEFT_HD void with_epilogue(const PointOp& op, Each each) {
+  using At = Element<Real>&;
+  if (op.kind == PointKind::correct)
+    return each([](At at) { at.value = {at_least_zero(at.value.re) * at.other.re, 0}; });
+  // The data over the blurred estimate. That vanishes where it is at most `real` times the held mean of the data.
+  each([share = static_cast<Real>(op.real)](At at) {
+    const bool counts = at.value.re > share * at.held.re && at.other.re > 0;
+    at.value = {counts ? quotient(at.other.re, at.value.re) : 0, 0};
+  });
+}
+
 /// Calls `each(functor)`, which applies the functor to some Elements. `roots` are those of `op.modulus`.
 template <class Real, class Each>
 WEFT_HD void with_functor(const PointOp& op, const Roots& roots, Each each) {
@@ -83,16 +113,10 @@ WEFT_HD void with_functor(const PointOp& op, const Roots& roots, Each each) {
     case PointKind::imaginary_part: return each([](At at) { at.value = {at.value.im, 0}; });
     case PointKind::join_imaginary: return each([](At at) { at.value.im = at.other.re; });
     case PointKind::store_imaginary: return each([](At at) { at.other = {at.value.im, 0}; });
-    // Minus infinity becomes a NaN, so that it is still noticed.
-    case PointKind::at_least_zero:
-      return each([](At at) { at.value.re = at.value.re < 0 ? at.value.re - at.value.re : at.value.re; });
+    case PointKind::at_least_zero: return each([](At at) { at.value.re = at_least_zero(at.value.re); });
 
-    // The data over the blurred estimate. That vanishes where it is at most `number` times the held mean of the data.
     case PointKind::likelihood_ratio:
-      return each([=](At at) {
-        const bool counts = at.value.re > number.re * at.held.re && at.other.re > 0;
-        at.value = {counts ? at.other.re / at.value.re : 0, 0};
-      });
+    case PointKind::correct: return with_epilogue<Real>(op, each);
     // To zero mean and unit norm, given the moments. Flat values become 0.
     case PointKind::standardize:
       return each(

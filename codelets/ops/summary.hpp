@@ -30,12 +30,28 @@ struct ReduceCall {
         earlier(reinterpret_cast<const Summary*>(bindings.address(reduce.earlier.at))),
         second_earlier(reinterpret_cast<const Summary*>(bindings.address(reduce.second_earlier.at))) {}
 
+  /// What an input at `position` adds to the index of an extremum.
+  [[nodiscard]] WEFT_HD double index_of(Index position) const {
+    return static_cast<double>((round.first + position) * reduce.what.index_step);
+  }
+
   /// Whether the samples of one run lie closer together than those of neighbouring runs.
   [[nodiscard]] bool runs_are_rows() const {
     const Index across = reduce.line.step[0];
     return reduce.what.run >= 32 && (across == 0 || std::abs(reduce.stride) < std::abs(across));
   }
 };
+
+/// A real sample as a double, and a complex one or a summary as a pair.
+template <class Number>
+WEFT_HD double widened(Number sample) {
+  return to_complex<double>(sample).re;
+}
+
+template <class Part>
+WEFT_HD Summary widened(Complex<Part> sample) {
+  return to_complex<double>(sample);
+}
 
 /// The inputs of one summary.
 struct InputRun {
@@ -61,8 +77,15 @@ struct Tally {
   double centre = 0;
   double sum = 0;
   double second = 0;  ///< of the imaginary parts, or of the squared deviations
-  double best = -HUGE_VAL;
-  double index = HUGE_VAL;
+  double best = 0;
+  double index = 0;
+
+  /// `first` is the run's first input, which is still to be added. `at` is as `index_of` gives.
+  template <class Sample>
+  WEFT_HD static Tally starting_at(Sample first, double at) {
+    const Summary pair = to_complex<double>(first);
+    return {pair.re, 0, 0, kSign * pair.re, pair.im + at};
+  }
 
   WEFT_HD void add_moments(Summary part, double weight) {
     const double deviation = part.re - centre;
@@ -77,15 +100,26 @@ struct Tally {
     index = wins ? at : index;
   }
 
-  WEFT_HD void add(Summary sample, Index position, const ReduceCall& call) {
+  /// Real samples come in the order of their indices, so the first of equals stays.
+  WEFT_HD void add(double sample, Index /*position*/, double at, const ReduceCall& /*call*/) {
+    const double deviation = kMoments ? sample - centre : sample;
+    if constexpr (What == Statistic::sum || kMoments) sum += deviation;
+    if constexpr (kMoments) second += deviation * deviation;
+    if constexpr (kExtremum) {
+      const bool wins = !(kSign * sample <= best) && best == best;
+      best = wins ? kSign * sample : best;
+      index = wins ? at : index;
+    }
+  }
+
+  WEFT_HD void add(Summary sample, Index position, double at, const ReduceCall& call) {
     const Reduction& what = call.reduce.what;
     if constexpr (What == Statistic::sum) {
       sum += sample.re;
       second += sample.im;
     }
     if constexpr (kMoments) add_moments(sample, position + 1 == what.inputs ? what.last_weight : what.weight);
-    if constexpr (kExtremum)
-      challenge(kSign * sample.re, sample.im + static_cast<double>((call.round.first + position) * what.index_step));
+    if constexpr (kExtremum) challenge(kSign * sample.re, sample.im + at);
   }
 
   /// `other` has the same centre.
@@ -118,16 +152,21 @@ struct Tally {
 
 /// Every `gap`-th sample of a run, from its `first` on.
 template <Statistic What>
-WEFT_HD Tally<What> tally(const ReduceCall& call, const InputRun& run, Index first, Index gap) {
+WEFT_HD Tally<What> tally(const ReduceCall& call, const InputRun& run, int first, int gap) {
   Tally<What> sums;
   with_elements(call.reduce.line.at.type, call.in, [&](const auto* in) {
-    const auto at = [&](Index position) { return to_complex<double>(in[run.line + position * call.reduce.stride]); };
-    sums.centre = at(run.begin).re;
+    const Index stride = call.reduce.stride;
+    in += run.line + run.begin * stride;
+    sums = Tally<What>::starting_at(widened(*in), call.index_of(run.begin));
+    in += first * stride;
+    double at = call.index_of(run.begin + first);
+    const auto step = static_cast<double>(gap * call.reduce.what.index_step);
+    const auto count = static_cast<int>(run.end - run.begin);
 #ifdef __CUDA_ARCH__
 #pragma unroll 8
 #endif
-    for (Index position = run.begin + first; position < run.end; position += gap)
-      sums.add(at(position), position, call);
+    for (int i = first; i < count; i += gap, in += gap * stride, at += step)
+      sums.add(widened(*in), run.begin + i, at, call);
   });
   return sums;
 }

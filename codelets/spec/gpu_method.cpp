@@ -11,6 +11,11 @@ GpuMethod choose_gpu_method(std::span<const Step> steps, Index shared_limit) {
     if (!append_on_chip(std::get<Sweep>(step), shared_limit, *method.on_chip))
       return {method.steps, method.direct, std::nullopt};
   }
+  if (const std::optional<Epilogue> epilogue = find_epilogue(steps)) {
+    method.on_chip->parts.back().epilogue = epilogue;
+    method.on_chip->parts.back().sweep.out = epilogue->out;
+    ++method.steps;
+  }
   // cuFFT cannot win where it needs many launches, or another pass to spare its input.
   if (method.direct &&
       (method.direct->sweep.transform == Transform::real_inverse || !method.direct->loops.extent.empty())) {

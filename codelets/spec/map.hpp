@@ -19,7 +19,7 @@ struct Term {
   bool conjugate = false;  ///< the input, before the weight
 };
 
-/// Each has a functor of the same name in ops/pointwise.hpp.
+/// Each has a functor in ops/pointwise.hpp.
 enum class PointKind : std::uint8_t {
   take,
   scale,
@@ -39,9 +39,13 @@ enum class PointKind : std::uint8_t {
   store_imaginary,
   at_least_zero,
   likelihood_ratio,
+  correct,
   standardize,
   pearson,
 };
+
+/// Those that the fused GPU kernel can apply as it stores.
+constexpr bool is_epilogue(PointKind kind) { return kind == PointKind::likelihood_ratio || kind == PointKind::correct; }
 
 /// A pointwise step without its operand. The functors say what the numbers mean.
 struct PointOp {
@@ -66,6 +70,7 @@ struct Map {
   static constexpr int kMaxSteps = 12;
 
   Precision precision = Precision::float32;
+  bool is_real = false;  ///< every value on the way is
   Loops loops;
   Walk out;
 

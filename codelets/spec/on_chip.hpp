@@ -31,7 +31,7 @@ constexpr int on_chip_thread_limit(int points, Precision precision) {
 }
 
 /// The bytes of shared memory that say where one line lies.
-inline constexpr int kOnChipLineBytes = 64;
+inline constexpr int kOnChipLineBytes = 80;
 
 struct OnChipLaunch {
   int entry;  ///< in kOnChipLengths

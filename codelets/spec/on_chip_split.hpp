@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "spec/epilogue.hpp"
 #include "spec/on_chip.hpp"
 
 namespace weft {
@@ -10,6 +11,7 @@ namespace weft {
 struct OnChipPart {
   Sweep sweep;  ///< with merged batch axes; its operands may lie in the work area
   OnChipLaunch launch;
+  std::optional<Epilogue> epilogue = {};
 };
 
 struct OnChipSequence {

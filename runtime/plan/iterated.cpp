@@ -127,8 +127,8 @@ Recipe deconvolution_recipe(const DeconvolutionProblem& problem, const Machine& 
   blur.phase.stages.push_back(
       pointwise_stage(real, {{{PointKind::hold_sum}, 0}, {{PointKind::likelihood_ratio, vanishing}, 1}},
                       {use(blur.phase, mean), use(blur.phase, data)}));
-  correct.phase.stages.push_back(pointwise_stage(real, {{{PointKind::at_least_zero}}, {{PointKind::multiply}, 0}},
-                                                 {use(correct.phase, estimate, SideUse::Access::read_output)}));
+  correct.phase.stages.push_back(
+      pointwise_stage(real, {{{PointKind::correct}, 0}}, {use(correct.phase, estimate, SideUse::Access::read_output)}));
   recipe.parts.push_back(blur);
   recipe.parts.push_back(correct);
   if (!in_output) recipe.parts.push_back({{estimate, problem.out, {pointwise_stage(real)}}});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -53,7 +54,7 @@ class Lowering {
         next.box = outcome.out;
       } else {
         room = room_for(index);
-        next = take_scratch(outcome, room);
+        next = take_scratch(index, room);
       }
       if (!writable && overwrites_input(index, current, next)) {
         const Fragment spare =
@@ -99,9 +100,12 @@ class Lowering {
   }
 
   /// Only the latest intermediate is still needed, so the one before it gives up its place if that is large enough.
-  Fragment take_scratch(const Outcome& outcome, const Dims& room) {
+  Fragment take_scratch(std::size_t index, const Dims& room) {
+    const Outcome& outcome = outcomes_[index];
     // cuFFT takes several axes in one call only if their strides nest.
-    const bool packs = device_.is_gpu() && !pass_.stages.front().window;
+    // A map runs in one loop, or as an epilogue, only if its arrays lie alike.
+    const bool is_mapped = index + 1 < outcomes_.size() && pass_.stages[index + 1].axis == kNoAxis;
+    const bool packs = device_.is_gpu() && (!pass_.stages.front().window || is_mapped);
     const Dims strides = packs ? packed_strides(room, order_) : padded_strides(room, order_, outcome.type);
     Area area = std::exchange(older_, latest_);
     if (const Index bytes = span_bytes(room, strides, outcome.type); area.bytes < bytes) {
@@ -185,8 +189,14 @@ class Lowering {
               [&](const BatchAxis& a, const BatchAxis& b) { return pace(a) < pace(b); });
     if (sweep.batch_rank > 0 && (loads_columns(sweep) || stores_columns(sweep))) ++first;
     add(tiles);
+    if (stage.filters_loads && device_.is_gpu() && first != sweep.batch && sweep.batch_rank < Sweep::kMaxBatchRank) {
+      // A few columns at a time meet the whole bank, and are read from the memory once.
+      auto& [columns, step] = sweep.batch[0];
+      const Index all = std::exchange(columns, columns % 16 == 0 ? std::gcd(columns, 64) : columns);
+      add({all / columns, {step.in * columns, step.out * columns, step.filter * columns}});
+    }
     const auto urgency = [&](const BatchAxis& loop) {
-      return std::tuple(loop.step.read == 0, loop.step.filter != 0, pace(loop));
+      return std::tuple(loop.step.read == 0, loop.step.filter != 0, loop.step.in != 0, pace(loop));
     };
     std::sort(first, sweep.batch + sweep.batch_rank,
               [&](const BatchAxis& a, const BatchAxis& b) { return urgency(a) < urgency(b); });

@@ -50,6 +50,12 @@ Map map_for(const Stage& stage, Precision precision, const Fragment& in, const F
       step.walk = position_along(axis, out.box);
     }
   }
+  map.is_real = !is_complex(in.at.type) &&
+                std::ranges::none_of(sides, [](const Fragment& side) { return is_complex(side.at.type); }) &&
+                std::ranges::all_of(mapping.terms, [](const Term& term) { return term.imaginary_weight == 0; }) &&
+                std::ranges::all_of(mapping.ops, [](const MapOp& step) {
+                  return step.axis < 0 && step.op.imaginary == 0 && step.op.kind != PointKind::join_imaginary;
+                });
   std::vector<Walk*> walks{&map.out, &map.position, &map.line};
   for (PointStep& step : std::span(map.steps, map.step_count)) walks.push_back(&step.walk);
   map.loops = arrange_loops(out.box.extent, walks);

@@ -63,11 +63,21 @@ Index Pass::find_granule(int axis) const {
       is_open = !stage.closes();
       granule = hop_of(*stage.window, stage.frame_samples());
     } else if (stage.axis == axis) {
+      if (stage.has_seams() && &stage != parted_stage()) return 0;
       granule = stage.reduction() != nullptr && stage.reduction()->slides ? stage.reduction()->run : 1;
     }
     may_wrap = may_wrap && stage.axis != axis && stage.is_sweep() && stage.sides.empty();
   }
   return is_open ? 0 : granule;
+}
+
+const Stage* Pass::parted_stage() const {
+  const auto last =
+      std::find_if(stages.rbegin(), stages.rend(), [](const Stage& stage) { return stage.axis != kNoAxis; });
+  if (last == stages.rend() || !last->has_seams()) return nullptr;
+  // Unless it is the only long axis, boxes can be cut along the others.
+  const Index extent = out_shape[last->axis];
+  return extent >= std::max<Index>(out_shape.product() / extent, 1024) ? &*last : nullptr;
 }
 
 Index Pass::overlap(int axis) const {

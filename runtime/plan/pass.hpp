@@ -28,6 +28,8 @@ struct Pass {
 
   /// Boxes may be cut along `axis`, best at multiples of this. 0 if they must hold whole lines.
   [[nodiscard]] Index granule(int axis) const { return granules_[axis]; }
+  /// The stage with seams along whose axis the pass is cut all the same, if there is one. No box may cross them.
+  [[nodiscard]] const Stage* parted_stage() const;
   /// How many inputs along `axis` two neighbouring boxes both read for a window.
   [[nodiscard]] Index overlap(int axis) const;
   /// Whether neighbouring boxes may read some of the same input along an axis.

@@ -19,6 +19,8 @@ std::vector<Share> follow(const Field& field, const Pass& pass, const Team& team
       region.start[axis] = fragment.box.start[axis];
       region.extent[axis] = fragment.box.extent[axis];
     }
+    if (std::ranges::any_of(shares, [&](const Share& share) { return intersect(share.region, region).has_value(); }))
+      return {};
     covered += region.extent.product();
     shares.push_back({fragment.device, region, true, {}});
   }

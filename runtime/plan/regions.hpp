@@ -9,8 +9,7 @@ namespace weft::plan {
 /// in a way that the pass allows, each device works on what it holds.
 std::vector<Share> share_out(const Pass& pass, const Dims& order, const Team& team, const Field* in, const Field* out);
 
-/// Splits the shares where the pass's result passes from one part of its input to another, as at the seam of a shift,
-/// since a box across that would need all that lies between the two.
+/// Splits the shares at the seams of the pass's parted stage.
 std::vector<Share> parted_at_seams(std::vector<Share> shares, const Pass& pass);
 
 /// Splits a share in a resident part of about `fraction` of it, and the rest.

@@ -10,6 +10,14 @@ bool Stage::is_tiled() const {
   return window && frames_for(*window, frame_samples(), !folded(), 0, window->outputs).tiles > 1;
 }
 
+bool Stage::has_seams() const {
+  return mapping() != nullptr && std::ranges::any_of(mapping()->terms, [&](const Term& term) {
+           const Term& first = mapping()->terms.front();
+           return term.step != first.step || term.pace != first.pace ||
+                  std::abs((term.from - first.from) * term.pace - (term.first - first.first) * term.step) > 2;
+         });
+}
+
 DType Stage::output_type(Precision precision) const {
   if (!is_sweep()) return type;
   return unfold || real_part || transform == Transform::real_inverse ? real_type(precision) : complex_type(precision);

@@ -82,6 +82,8 @@ struct Stage {
   [[nodiscard]] Index frame_samples() const { return folded() ? 2 * length : length; }
   /// Whether its window takes more than one frame.
   [[nodiscard]] bool is_tiled() const;
+  /// Whether neighbouring results may come from inputs that are far apart, as in a cyclic shift.
+  [[nodiscard]] bool has_seams() const;
   /// Whether, not being a sweep, it cannot write its result over its input.
   [[nodiscard]] bool moves_samples() const { return !is_sweep() && (axis != kNoAxis || user() != nullptr); }
 

@@ -99,6 +99,7 @@ TaskCost gpu_sweep_cost(const Sweep& sweep, const GpuMethod& method, const Devic
     const std::vector<OnChipPart>& parts = method.on_chip->parts;
     TaskCost cost{-kLaunchSeconds, method.on_chip->work_bytes};
     for (auto part = parts.begin(); part != parts.end(); ++part) {
+      if (part->epilogue) cost.seconds += Load(part->sweep, device).array_bytes / 2 / device.bandwidth;
       const bool follows = part != parts.begin() && pair_up(part[-1], *part);
       cost.seconds +=
           on_chip_seconds(part->sweep, part->launch, device) * (follows ? kPairedShare : 1) + kLaunchSeconds;
