@@ -1,8 +1,7 @@
 find_package(CLI11 2 REQUIRED)
-find_package(nlohmann_json 3 REQUIRED)
 
 add_executable(weft_cli
-  file_job.cpp info.cpp jobs.cpp main.cpp report.cpp trace.cpp values.cpp
+  file_job.cpp info.cpp jobs.cpp main.cpp progress.cpp report.cpp show.cpp trace.cpp values.cpp
   bench/bench.cpp bench/case.cpp bench/compare.cpp bench/expert.cpp bench/fftw_peer.cpp bench/json.cpp bench/peers.cpp
   bench/pipelines.cpp
   bench/reference.cpp bench/scaling.cpp)

@@ -27,11 +27,28 @@ struct FileJob {
   RuntimeOptions runtime;
   std::array<std::string, 2> inputs;
   std::array<std::string, 4> outputs;  ///< empty where a result is not wanted
+  RawLayout raw;                       ///< of the first input
   std::optional<Precision> precision;
+  bool quiet = false;
   bool stats = false;
   std::string trace;
 };
 
+struct ShowOptions {
+  Dims axes;
+  Dims at;
+  std::string projection;  ///< "max", "mean" or empty
+  Shading shading = Shading::value;
+  bool centred = false;
+};
+
+/// With scratch files beside the output, unless the job says otherwise.
+RuntimeOptions runtime_options(const FileJob& job);
+void run_with_progress(const Plan& plan, const FileJob& job, const ArrayInfo& input);
+/// Prints and writes what the job's options ask for.
+void report_run(const Plan& plan, const FileJob& job);
+
+void show(const FileJob& job, const ShowOptions& options);
 void run_file_job(const FileJob& job, const Computation& computation);
 void print_info(const RuntimeOptions& options);
 

@@ -7,14 +7,15 @@
 
 namespace weft::cli {
 
-/// The arrays of a command: its input and perhaps a second, and its results. They have null data until they are read.
-struct Computation {
-  /// The shape and type of each result, from the inputs' layouts and the precision.
-  std::function<std::vector<ConstView>(const std::vector<ConstView>& inputs, Precision precision)> results;
+struct Task {
+  std::vector<ArrayInfo> results;
   /// A result that was not asked for has no pieces.
-  std::function<Plan(const Runtime& runtime, const std::vector<Input>& inputs, const std::vector<Output>& outputs)>
-      plan;
+  std::function<Plan(const Runtime& runtime, const std::vector<Output>& outputs)> plan;
 };
+
+/// Takes the command's input, and its second if it has one. Unless the options name axes, the task works on each
+/// channel, time point or image of a stack by itself.
+using Computation = std::function<Task(const std::vector<ArrayFile>& inputs, Precision precision)>;
 
 // Each keeps a reference to its options, which the command line fills in later.
 Computation transform_job(FftKind kind, const FftOptions& options, const Index& real_length);
@@ -22,7 +23,7 @@ Computation trigonometric_job(Pipeline& (Pipeline::*step)(const DctOptions&), co
 Computation convolution_job(bool correlate, const ConvolutionOptions& options);
 Computation derivative_job(const DerivativeOptions& options);
 Computation deconvolution_job(const DeconvolutionOptions& options);
-/// Its results are the score, the best index, the mean and the variance.
-Computation match_job(const MatchOptions& options);
+/// Its results are the score, the best index, the mean and the variance. `axes` are those of a template.
+Computation match_job(const MatchOptions& options, const Dims& axes);
 
 }  // namespace weft::cli

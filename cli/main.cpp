@@ -5,6 +5,7 @@
 
 #include "bench/bench.hpp"
 #include "commands.hpp"
+#include "progress.hpp"
 #include "values.hpp"
 
 namespace weft::cli {
@@ -34,6 +35,8 @@ void add_device_options(CLI::App& command, RuntimeOptions& runtime) {
   command.add_option("--cpus", runtime.cpus, "CPU workers (default: the cores that the GPUs leave)")->type_name("N");
   add_text(command, "--gpu-memory", "SIZE", "The budget on each GPU, such as 8G (default: what is free)",
            [&](const std::string& text) { runtime.gpu_memory = parse_size(text); });
+  add_text(command, "--host-memory", "SIZE", "The budget on the host (default: three quarters of what is free)",
+           [&](const std::string& text) { runtime.host_memory = parse_size(text); });
 }
 
 /// What the file commands' options are parsed into.
@@ -46,21 +49,34 @@ struct Arguments {
   DerivativeOptions derivative;
   DeconvolutionOptions deconvolution;
   MatchOptions match;
+  Dims match_axes;
+  ShowOptions show;
 };
 
 CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::string& help, const std::string& example,
                            FileJob& job, const Computation& computation) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.footer("Example: weft " + name + " " + example);
-  command.add_option("input", job.inputs[0], "The array")->required()->type_name("");
+  command.add_option("input", job.inputs[0], "An NPY, MRC, TIFF, HDF5 (file.h5:/dataset) or raw file")
+      ->required()
+      ->type_name("");
   command.add_option("-o,--output", job.outputs[0], "The file to write")->required()->type_name("FILE");
+  add_text(command, "--dtype", "TYPE", "Of a raw input, such as uint16, float32 or complex-int16",
+           [&](const std::string& text) { job.raw.type = parse_type(text); });
+  add_text(command, "--shape", "SHAPE", "Of a raw input, such as 100x512x512 (default: one dimension)",
+           [&](const std::string& text) {
+             job.raw.shape = parse_dims(text, text.find('x') == std::string::npos ? ',' : 'x', "--shape");
+           });
+  command.add_flag("--big-endian", job.raw.big_endian, "The raw input is");
   add_device_options(command, job.runtime);
+  add_text(command, "--scratch", "FOLDER", "For what does not fit in memory (default: the output's)",
+           [&](const std::string& text) { job.runtime.scratch_folder = text; });
   add_choice(command, "--precision", kPrecisions, job.precision,
              "Of the arithmetic and the output (default: the inputs')");
   command.add_flag("--dry-run", job.runtime.dry_run, "Print the plan, its memory and its predicted time, and stop");
   command.add_flag("--stats", job.stats, "Print the plan, and the tasks, busy time and bytes of each device");
   command.add_option("--trace", job.trace, "Write the tasks and transfers as Chrome trace JSON")->type_name("FILE");
-  command.add_flag("--quiet")->description("Print only errors and what other options ask for");
+  command.add_flag("--quiet", job.quiet, "Show no progress bar");
   command.callback([&job, computation] { run_file_job(job, computation); });
   return command;
 }
@@ -106,7 +122,7 @@ void add_filters(CLI::App& app, Arguments& arguments) {
         {"correlate", "Correlate with a kernel", "echoes.npy pulse.npy -o out.npy --axes 1"}}) {
     CLI::App& command = add_file_command(app, name, help, example, job,
                                          convolution_job(name == std::string("correlate"), arguments.convolution));
-    command.add_option("kernel", job.inputs[1], "The kernel")->required()->type_name("");
+    command.add_option("kernel", job.inputs[1], "A file like the input, or a text table")->required()->type_name("");
     add_convolution_options(command, arguments.convolution);
     add_dims(command, "--axes", arguments.convolution.axes, "Such as 0,2 (default: all); the others broadcast");
     add_dims(command, "--origin", arguments.convolution.origin,
@@ -131,12 +147,29 @@ void add_filters(CLI::App& app, Arguments& arguments) {
 
   CLI::App& match = add_file_command(app, "match", "Correlate with a bank of templates, and keep each point's maximum",
                                      "image.npy templates.npy -o score.npy --best best.npy --normalize", job,
-                                     match_job(arguments.match));
+                                     match_job(arguments.match, arguments.match_axes));
   match.add_option("templates", job.inputs[1], "An array whose first axis counts them")->required()->type_name("");
   match.add_option("--best", job.outputs[1], "Write the index of the best template")->type_name("FILE");
   match.add_option("--mean", job.outputs[2], "Write the mean over the templates")->type_name("FILE");
   match.add_option("--variance", job.outputs[3], "Write the variance over the templates")->type_name("FILE");
+  add_dims(match, "--axes", arguments.match_axes, "Those of a template, such as 1,2 (default: all)");
   match.add_flag("--normalize", arguments.match.normalize, "Use Pearson's coefficient for each window");
+}
+
+void add_show(CLI::App& app, Arguments& arguments) {
+  static const std::map<std::string, Shading> kShadings{
+      {"value", Shading::value}, {"log", Shading::log_magnitude}, {"phase", Shading::phase}};
+  ShowOptions& options = arguments.show;
+  CLI::App& command = add_file_command(app, "show", "Draw a slice or a projection as a PNG",
+                                       "stack.tif -o top.png --project max", arguments.job, nullptr);
+  add_dims(command, "--axes", options.axes, "The picture's rows and columns (default: the last two of space)");
+  add_dims(command, "--at", options.at, "An index for each other axis (default: the middle of space, else 0)");
+  command.add_option("--project", options.projection, "Along the other axes of space")
+      ->check(CLI::IsMember({"max", "mean"}))
+      ->type_name("");
+  add_choice(command, "--shading", kShadings, options.shading, "(default: value, or magnitude if complex)");
+  command.add_flag("--centre", options.centred, "Put index 0 in the middle, as for a spectrum");
+  command.callback([&] { show(arguments.job, options); });
 }
 
 void add_bench(CLI::App& app, bench::Settings& settings) {
@@ -187,7 +220,9 @@ int run(int count, char** arguments) {
   app.require_subcommand(0, 1);
   add_transforms(app, parsed);
   add_filters(app, parsed);
+  add_show(app, parsed);
   CLI::App& info = *app.add_subcommand("info", "List the devices, their free memory, the topology and the versions");
+  info.footer("Example: weft info --gpus 0");
   add_device_options(info, parsed.job.runtime);
   info.callback([&] { print_info(parsed.job.runtime); });
   add_bench(app, settings);
@@ -213,6 +248,7 @@ int status_of(ErrorCode code) {
 int main(int count, char** arguments) {
   // A file size limit then gives an error to report, rather than a signal.
   std::signal(SIGXFSZ, SIG_IGN);
+  weft::cli::clean_up_on_signals();
   try {
     return weft::cli::run(count, arguments);
   } catch (const weft::Error& error) {

@@ -25,6 +25,13 @@ Dims parse_dims(const std::string& text, char separator, const std::string& what
   return {values.begin(), values.end()};
 }
 
+DType parse_type(const std::string& text) {
+  if (const std::optional<DType> type = type_named(text)) return *type;
+  std::string known;
+  for (const DType type : kAllTypes) known += std::string(" ") + name_of(type);
+  reject("'" + text + "' is not one of the types" + known);
+}
+
 std::optional<std::vector<int>> parse_gpus(const std::string& text) {
   if (text == "all") return std::nullopt;
   std::vector<int> gpus;

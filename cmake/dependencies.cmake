@@ -5,9 +5,13 @@ set(WEFT_GPU_GENERATIONS all CACHE STRING "all (Ampere on), one (this machine's,
 list(PREPEND CMAKE_PREFIX_PATH ${WEFT_STARPU_ROOT} ${PROJECT_SOURCE_DIR}/.deps/starpu ${PROJECT_SOURCE_DIR}/.deps/catch2)
 
 find_package(Threads REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
 find_package(PNG REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(STARPU REQUIRED IMPORTED_TARGET starpu-1.4)
+pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5>=1.10)
+pkg_check_modules(TIFF REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3>=3.3.9 fftw3f>=3.3.9)
 find_library(FFTW_THREADS fftw3_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)

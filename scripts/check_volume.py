@@ -1,6 +1,10 @@
-"""Convolves a large volume with the weft command, file to file, and compares the whole result with SciPy's."""
+"""Times the weft command on a large volume from file to file, and compares the whole result with SciPy's.
+
+Beside it, as whole processes, it times a copy of the file, the command's start-up, and a CuPy script.
+"""
 
 import argparse
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,7 +15,22 @@ import numpy as np
 import scipy.fft
 import scipy.signal
 
+CUPY_SCRIPT = """
+import cupy, cupyx.scipy.signal, numpy
+volume, psf = (cupy.asarray(numpy.load(name)) for name in ("volume.npy", "psf.npy"))
+numpy.save("out.npy", cupyx.scipy.signal.fftconvolve(volume, psf, "same").get())
+"""
 TOLERANCE = 2e-6
+
+
+def median_seconds(command: list[str], folder: str) -> float:
+    times = []
+    for _ in range(4):
+        Path(folder, "out.npy").unlink(missing_ok=True)
+        start = time.perf_counter()
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
 
 
 def main() -> int:
@@ -26,11 +45,14 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         np.save(Path(folder, "volume.npy"), volume)
         np.save(Path(folder, "psf.npy"), psf)
-        start = time.perf_counter()
-        subprocess.run(
-            ["weft", "convolve", "volume.npy", "psf.npy", "-o", "out.npy", "--stats"], cwd=folder, check=True
-        )
-        print(f"whole process: {time.perf_counter() - start:.2f} s")
+        commands = {
+            "copy": ["cp", "--reflink=never", "volume.npy", "out.npy"],
+            "start-up": ["weft", "info"],
+            "cupy": [sys.executable, "-c", CUPY_SCRIPT],
+            "weft": ["weft", "convolve", "volume.npy", "psf.npy", "-o", "out.npy"],
+        }
+        for name, command in commands.items():
+            print(f"{name}: {median_seconds(command, folder):.2f} s", flush=True)
         result = np.load(Path(folder, "out.npy"))
 
     with scipy.fft.set_workers(-1):

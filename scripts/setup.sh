@@ -64,7 +64,7 @@ logged() {
 build_starpu() {
   local prefix=$deps/starpu source=$downloads/starpu nvcc
   # The limits default to the build machine's counts, which would tie the library to it.
-  local options=(--enable-maxcpus=256 --enable-maxnumanodes=16 --enable-blas-lib=none
+  local options=(--enable-maxcpus=256 --enable-maxnumanodes=16 --enable-blas-lib=none "CC=gcc -Wl,--as-needed"
     --disable-{opencl,hip,mpi,fortran,socl,starpupy,starpufft,build-doc,build-examples,build-tests,gdb,static})
   if nvcc=$(command -v nvcc); then
     # Weft uses neither cuSPARSE nor cuSOLVER, and loading them slows every start.
@@ -119,7 +119,7 @@ install_python_tools() {
 
 mkdir -p "$downloads"
 install_packages build-essential ca-certificates cmake curl libcli11-dev libfftw3-dev libhdf5-dev libhwloc-dev \
-  libpng-dev libtiff-dev ninja-build nlohmann-json3-dev patch pkg-config
+  libpng-dev libpugixml-dev libtiff-dev ninja-build nlohmann-json3-dev patch pkg-config
 [[ -n ${WEFT_STARPU_ROOT:-} ]] || build_starpu
 if [[ ${1:-} == --tests ]]; then
   install_packages python3-venv shellcheck

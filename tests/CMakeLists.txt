@@ -34,6 +34,10 @@ if(WEFT_CUDA)
   weft_set_warnings(split_gpu)
 endif()
 
+# Compiled here so that it is linted. scripts/fuzz.sh links it.
+add_library(fuzz_formats OBJECT fuzz/formats.cpp)
+target_link_libraries(fuzz_formats PRIVATE weft_io)
+
 # weft_test(NAME PROGRAM FILTER [VARIABLE=VALUE...]). Catch2 exits with 4 if it skipped every test.
 function(weft_test name program filter)
   add_test(NAME ${name} COMMAND ${program} ${filter})

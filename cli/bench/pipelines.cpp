@@ -1,5 +1,4 @@
 // Times the jobs that are built on pipelines.
-#include <iostream>
 #include <numbers>
 
 #include "bench/bench.hpp"
@@ -153,7 +152,6 @@ class PipelineBench {
     std::optional<Plan> plan;
     const double planning = seconds_of([&] { plan = make(); });
     const double seconds = median_seconds([&] { plan->run(); }, settings_.repeats);
-    if (getenv("SHOW")) std::cerr << plan->describe();
     add(name, "weft", planning, seconds, plan->predicted_seconds(), error ? error() : NAN, NAN, NAN);
     return seconds;
   }

@@ -58,6 +58,8 @@ WEFT_HD auto with_elements(DType type, const void* data, Visit visit) {
     case DType::float32: return visit(static_cast<const float*>(data));
     case DType::float64: return visit(static_cast<const double*>(data));
     case DType::complex64: return visit(static_cast<const Complex<float>*>(data));
+    case DType::complex_int8: return visit(static_cast<const Complex<std::int8_t>*>(data));
+    case DType::complex_int16: return visit(static_cast<const Complex<std::int16_t>*>(data));
     default: return visit(static_cast<const Complex<double>*>(data));
   }
 }

@@ -23,6 +23,7 @@ Range addresses_of(const ConstView& view) {
 }
 
 bool overlap(const ConstView& a, const ConstView& b) {
+  if (a.location == Location::file() || b.location == Location::file()) return a.data != nullptr && a.data == b.data;
   const Range first = addresses_of(a);
   const Range second = addresses_of(b);
   return a.data != nullptr && first.begin < second.end && second.begin < first.end;
@@ -122,6 +123,7 @@ void check_addresses(const Input& array, const std::string& role, const exec::Co
     const bool on_gpu = view.location.kind == Location::Kind::gpu;
     const std::size_t alignment = size_of(view.type) / (is_complex(view.type) && !on_gpu ? 2 : 1);
     if (view.data == nullptr) reject("the " + role + " has no data");
+    if (view.location == Location::file()) continue;
     if (reinterpret_cast<std::uintptr_t>(view.data) % alignment != 0) {
       reject("the " + role + " is not aligned to " + std::to_string(alignment) + " bytes");
     }
@@ -144,6 +146,7 @@ bool same_layout(const Input& a, const Input& b) {
 
 Location location_of(int device, const exec::Context& context) {
   const plan::Device& described = context.machine().devices[device];
+  if (device == context.machine().disk) return Location::file();
   if (described.is_gpu()) return Location::gpu(described.gpu);
   return device == plan::kHost ? Location::host() : Location::numa_node(static_cast<int>(context.site(device).node));
 }

@@ -52,7 +52,11 @@ Plan Binder::make(const plan::Problem& problem, PlanArrays state, const Confinem
                                            : confinement.gpus ? "run only on GPUs, but the runtime has none"
                                                               : "have no kind of device in common"));
   }
-  const auto planner = [&](const plan::Machine& machine) {
+  const bool has_files = std::ranges::any_of(
+      arrays_, [](const Bound& bound) { return bound.array.pieces.front().view.location == Location::file(); });
+  const auto planner = [&](plan::Machine machine) {
+    // The caller of a job in memory does not expect it to use the disk.
+    if (!has_files) machine.devices[machine.disk].memory = 0;
     return plan::make_blueprint(problem, confined(machine, confinement), runtime_.on_all_devices);
   };
   state.arrays = arrays_;

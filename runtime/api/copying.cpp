@@ -10,14 +10,12 @@
 namespace weft::detail {
 namespace {
 
-int gpu_of(const ConstView& view) { return view.location.kind == Location::Kind::gpu ? view.location.number : -1; }
-
-template <class Void>
-Index bytes_to(const BasicPiece<Void>& piece, const Dims& index) {
+host::StagedCopy::End end_at(const BasicPiece<const void>& piece, const Dims& index) {
+  const ConstView& view = piece.view;
   Index offset = 0;
-  for (int axis = 0; axis < index.size(); ++axis)
-    offset += (index[axis] - piece.start[axis]) * piece.view.strides[axis];
-  return offset * width_of(piece.view.type);
+  for (int axis = 0; axis < index.size(); ++axis) offset += (index[axis] - piece.start[axis]) * view.strides[axis];
+  return {static_cast<std::byte*>(const_cast<void*>(view.data)), offset * width_of(view.type),
+          view.location.kind == Location::Kind::gpu ? view.location.number : -1, view.location == Location::file()};
 }
 
 /// The position of the first element that is not finite, or `count`.
@@ -46,12 +44,10 @@ void copy_overlap(const Input& from, const Output& to, const exec::Context& cont
     for (const Piece& target : to.pieces) {
       const auto box = intersect({source.start, source.view.shape}, {target.start, target.view.shape});
       if (!box) continue;
-      const host::StagedCopy copy{
-          copy_shape(box->extent, source.view.strides, target.view.strides, from.type()),
-          static_cast<const std::byte*>(source.view.data) + bytes_to(source, box->start), gpu_of(source.view),
-          static_cast<std::byte*>(target.view.data) + bytes_to(target, box->start), gpu_of(target.view)};
-      if (copy.from_gpu < 0 && copy.to_gpu < 0) {
-        cpu::copy(copy.shape, copy.from, copy.to);
+      const host::StagedCopy copy{copy_shape(box->extent, source.view.strides, target.view.strides, from.type()),
+                                  end_at(source, box->start), end_at({target.start, target.view}, box->start)};
+      if (copy.gpu() < 0 && !copy.from.is_file && !copy.to.is_file) {
+        cpu::copy(copy.shape, copy.from.base + copy.from.offset, copy.to.base + copy.to.offset);
         continue;
       }
       if (const std::exception_ptr failure = context.engine().stager(copy.gpu()).copy(copy).get())

@@ -60,7 +60,7 @@ plan::Machine imagined(const MachineModel& model) {
 Runtime::Runtime(const RuntimeOptions& options) : state_(std::make_shared<detail::RuntimeState>()) {
   if (options.gpu_memory < 0 || options.host_memory < 0) reject("a memory budget cannot be negative");
   if (options.cpus.value_or(0) < 0) reject("the number of CPU workers cannot be negative");
-  const exec::Limits limits{options.gpu_memory, options.host_memory, options.fused_kernels};
+  const exec::Limits limits{options.gpu_memory, options.host_memory, options.fused_kernels, options.scratch_folder};
   state_->dry = options.dry_run || options.model;
   state_->on_all_devices = options.sharing == Sharing::even;
   if (options.model) {
@@ -100,6 +100,7 @@ Array allocate_pieces(const Dims& shape, DType type, const std::vector<std::pair
 
 Array Runtime::make_array(const Dims& shape, DType type, Location location) const {
   detail::check_shape(shape, "array");
+  if (location == Location::file()) reject("an array in a file is made by ArrayFile::create");
   if (location == Location::host() && !state_->dry) return {shape, type};
   return allocate_pieces(shape, type, {{whole(shape), detail::device_at(location, *state_->context)}}, *state_);
 }
@@ -107,7 +108,7 @@ Array Runtime::make_array(const Dims& shape, DType type, Location location) cons
 Array Runtime::make_spread_array(const Dims& shape, DType type, int axis) const {
   detail::check_shape(shape, "array");
   const Index cut = detail::resolve_axes({axis}, shape.size()).back();
-  const int holders = state_->context->machine().size() - 1;
+  const int holders = state_->context->machine().memories() - 1;
   if (holders == 0) return make_array(shape, type, Location::host());
   std::vector<std::pair<Box, int>> boxes;
   Box slab = whole(shape);
@@ -141,7 +142,7 @@ SystemInfo Runtime::info() const {
     info.cores = static_cast<int>(host.cores.size());
     info.staging_threads = context.has_gpus() ? context.engine().staging_threads() : 0;
   }
-  for (int index = 0; index < context.machine().size(); ++index) {
+  for (int index = 0; index < context.machine().memories(); ++index) {
     const plan::Device& device = context.machine().devices[index];
     const plan::Link link = index == plan::kHost ? plan::Link{} : device.pinned;
     DeviceInfo entry{device.name,

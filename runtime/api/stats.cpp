@@ -75,6 +75,7 @@ Stats stats_of(exec::Executable& executable) {
   if (stats.predicted) stats.seconds = executable.blueprint.seconds;
   for (const auto& [ends, bytes] : link_bytes)
     stats.links.push_back({stats.devices[ends.first].name, stats.devices[ends.second].name, bytes});
+  if (const DeviceStats& disk = stats.devices.back(); disk.bytes_in + disk.bytes_out == 0) stats.devices.pop_back();
   return stats;
 }
 

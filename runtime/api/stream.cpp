@@ -132,7 +132,7 @@ Stream Runtime::stream(const Pipeline& pipeline, const StreamOptions& options) c
   // Each frame goes whole to one device with a memory of its own, or else to the cores.
   std::vector<int> devices;
   const plan::Machine& machine = state_->context->machine();
-  for (int device = plan::kHost + 1; device < machine.size(); ++device) {
+  for (int device = plan::kHost + 1; device < machine.memories(); ++device) {
     if (machine.devices[device].is_gpu() ? chain.runs_on_gpus : chain.runs_on_cores) devices.push_back(device);
   }
   if (devices.empty()) devices.push_back(plan::kHost);

@@ -5,19 +5,19 @@
 
 namespace weft::exec {
 
-Context::Context(const std::vector<int>& gpus, int cpu_workers, Limits limits)
+Context::Context(const std::vector<int>& gpus, int cpu_workers, const Limits& limits)
     : engine_(Engine::acquire(gpus, cpu_workers)),
       inventory_(engine_->inventory(gpus, cpu_workers)),
-      held_(machine().size()) {
+      held_(machine().size() + 1) {
   apply(limits);
 }
 
-Context::Context(plan::Machine machine, Limits limits)
-    : inventory_{std::move(machine), {}}, held_(this->machine().size()) {
+Context::Context(plan::Machine machine, const Limits& limits)
+    : inventory_{std::move(machine), {}}, held_(this->machine().size() + 1) {
   apply(limits);
 }
 
-void Context::apply(Limits limits) {
+void Context::apply(const Limits& limits) {
   for (int index = 0; index < machine().size(); ++index) {
     plan::Device& device = inventory_.machine.devices[index];
     const Index budget = index == plan::kHost ? limits.host_budget : limits.gpu_budget;
@@ -25,13 +25,21 @@ void Context::apply(Limits limits) {
     device.has_budget = budget > 0;
     if (device.has_budget) device.memory = std::min(device.memory, budget);
   }
+  // The rates of a solid-state disk. Whether it has room is found when the space is taken.
+  inventory_.machine.disk = machine().size();
+  inventory_.machine.devices.push_back(
+      {.name = "disk", .workers = 0, .memory = Index{1} << 60, .pinned = {1.5e9, 3e9, 1.2e9}});
+  scratch_folder_ = limits.scratch_folder;
 }
 
 Index Context::available(int device) const {
   const plan::Device& described = machine().devices[device];
   const Index unspent = described.memory - held_[device];
-  if (!is_real()) return unspent;
-  if (!described.is_gpu()) return std::min(unspent, topology::free_host_memory());
+  if (!is_real() || device == machine().disk) return unspent;
+  // The rest is for the files' cache, and for the caller.
+  if (!described.is_gpu())
+    return std::min(unspent,
+                    topology::free_host_memory() / (described.has_budget ? 1 : 4) * (described.has_budget ? 1 : 3));
   // CUDA needs some for itself as it loads kernels.
   const Index free = cuda::free_memory(described.gpu);
   return std::min(unspent, free - std::min<Index>(free / 8, Index{512} << 20));
@@ -44,6 +52,10 @@ std::shared_ptr<void> Context::charge(int device, Index bytes) {
 
 std::shared_ptr<std::byte> Context::allocate(int device, Index bytes, bool pinned) {
   if (bytes == 0) return nullptr;
+  if (device == machine().disk) {
+    const std::shared_ptr<io::Store> store = io::scratch_store(scratch_folder_, bytes);
+    return {store, reinterpret_cast<std::byte*>(store.get())};
+  }
   const int gpu = machine().devices[device].gpu;
   std::shared_ptr<std::byte> memory = gpu >= 0 ? cuda::allocate(gpu, bytes)
                                       : pinned ? host::allocate_pinned(bytes)

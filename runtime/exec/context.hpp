@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <filesystem>
 
 #include "exec/engine.hpp"
 
@@ -14,20 +15,21 @@ struct Limits {
   Index gpu_budget = 0;  ///< on each device with its own memory
   Index host_budget = 0;
   bool fused_kernels = true;
+  std::filesystem::path scratch_folder;
 };
 
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  Context(const std::vector<int>& gpus, int cpu_workers, Limits limits);
+  Context(const std::vector<int>& gpus, int cpu_workers, const Limits& limits);
 
   /// A machine that exists only for planning.
-  Context(plan::Machine machine, Limits limits);
+  Context(plan::Machine machine, const Limits& limits);
 
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] const plan::Machine& machine() const { return inventory_.machine; }
   [[nodiscard]] const starpu::Site& site(int device) const { return inventory_.sites[device]; }
   [[nodiscard]] bool is_real() const { return engine_ != nullptr; }
-  [[nodiscard]] bool has_gpus() const { return is_real() && machine().devices.back().is_gpu(); }
+  [[nodiscard]] bool has_gpus() const { return is_real() && machine().devices[machine().memories() - 1].is_gpu(); }
 
   /// What may still be allocated on a device.
   [[nodiscard]] Index available(int device) const;
@@ -36,7 +38,7 @@ class Context : public std::enable_shared_from_this<Context> {
   /// Counts `bytes` against the device's budget until the result is destroyed.
   std::shared_ptr<void> charge(int device, Index bytes);
 
-  /// Memory that is counted likewise. `pinned` concerns the host alone.
+  /// Memory that is counted likewise. `pinned` concerns the host alone. On the disk it is an io::Store.
   std::shared_ptr<std::byte> allocate(int device, Index bytes, bool pinned);
 
   /// Held while a plan is made, so that two cannot both count on the same memory.
@@ -46,11 +48,12 @@ class Context : public std::enable_shared_from_this<Context> {
   std::weak_ptr<Workspace> shared_workspace;
 
  private:
-  void apply(Limits limits);
+  void apply(const Limits& limits);
 
   std::shared_ptr<Engine> engine_;
   topology::Inventory inventory_;
   std::vector<std::atomic<Index>> held_;
+  std::filesystem::path scratch_folder_;
 };
 
 }  // namespace weft::exec

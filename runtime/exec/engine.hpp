@@ -23,7 +23,7 @@ class Engine {
   [[nodiscard]] topology::Inventory inventory(const std::vector<int>& gpus, int cpu_workers);
   [[nodiscard]] int staging_threads() const;
 
-  /// Started on first use.
+  /// Started on first use. That of GPU -1 serves files and host memory.
   host::Stager& stager(int gpu);
 
   /// StarPU's workers are awake while any run is between these calls.

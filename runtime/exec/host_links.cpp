@@ -35,8 +35,8 @@ topology::HostLinks measure(int gpu, host::Stager& stager) {
   const auto for_each_box = [&](std::byte* memory, bool up, bool down, const auto& start) {
     const CopyShape shape{1, {kBoxBytes}, {1}, {1}};
     for (Index box = 0; box < kBoxes; ++box) {
-      if (up) start(host::StagedCopy{shape, memory + box * kBoxBytes, -1, device.get(), gpu});
-      if (down) start(host::StagedCopy{shape, device.get() + kBoxBytes, gpu, memory + (kBoxes + box) * kBoxBytes, -1});
+      if (up) start(host::StagedCopy{shape, {memory, box * kBoxBytes}, {device.get(), 0, gpu}});
+      if (down) start(host::StagedCopy{shape, {device.get(), kBoxBytes, gpu}, {memory, (kBoxes + box) * kBoxBytes}});
     }
   };
   const auto pinned = host::allocate_pinned(2 * kBoxes * kBoxBytes);
@@ -45,7 +45,8 @@ topology::HostLinks measure(int gpu, host::Stager& stager) {
   const std::array streams{cuda::make_stream(), cuda::make_stream()};
   const auto directly = [&](bool up, bool down) {
     for_each_box(pinned.get(), up, down, [&](const host::StagedCopy& copy) {
-      cuda::transfer(copy.shape, copy.from, copy.to, streams.at(copy.to_gpu < 0 ? 1 : 0).get());
+      cuda::transfer(copy.shape, copy.from.base + copy.from.offset, copy.to.base + copy.to.offset,
+                     streams.at(copy.to.gpu < 0 ? 1 : 0).get());
     });
     for (const auto& stream : streams) cuda::synchronize(stream.get());
   };

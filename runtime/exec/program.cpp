@@ -41,7 +41,9 @@ Program::Program(plan::Graph planned, const Context& context, double seconds)
     work_seconds += op.seconds * static_cast<double>(graph.runs_of(index));
     if (op.kind == plan::Op::Kind::transfer) {
       is_serial = false;
-      streams_to_gpus = streams_to_gpus || device.is_gpu() != devices[op.source].is_gpu();
+      streams_to_gpus = streams_to_gpus ||
+                        (device.is_gpu() && op.source != context.machine().disk && !devices[op.source].is_gpu()) ||
+                        (devices[op.source].is_gpu() && op.device != context.machine().disk && !device.is_gpu());
     } else if (op.kind == plan::Op::Kind::task) {
       std::unique_ptr<Backend>& backend = backends[op.device];
       if (!backend) backend = make_backend(device, seconds, graph.ops.size() == 1);

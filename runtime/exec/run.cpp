@@ -67,7 +67,7 @@ void Run::run_ranges() {
   try {
     graph.for_each_range([&](std::size_t begin, std::size_t end, Round round) {
       round_ = round;
-      buffers_[graph.rounds.buffer] = bank + round.first * graph.rounds.member_bytes;
+      buffers_[graph.rounds.buffer] = bank + bank_offset();
       if (program_.is_serial) {
         run_here(begin, end);
       } else {
@@ -111,8 +111,8 @@ void Run::choose_routes() {
   for (const Op& op : ops) {
     const int from_gpu = machine_.devices[op.source].gpu;
     const int to_gpu = machine_.devices[op.device].gpu;
-    bool staged = false;
-    if (op.kind == Op::Kind::transfer && (from_gpu >= 0 || to_gpu >= 0)) {
+    bool staged = op.kind == Op::Kind::transfer && (op.source == machine_.disk || op.device == machine_.disk);
+    if (!staged && op.kind == Op::Kind::transfer && (from_gpu >= 0 || to_gpu >= 0)) {
       const auto& [from, to, shape] = op.copy();
       staged =
           needs_staging(shape, to_gpu < 0) || (from_gpu < 0 && !dma_reaches(from)) || (to_gpu < 0 && !dma_reaches(to));
@@ -149,14 +149,17 @@ void Run::hand_to_starpu(std::size_t begin, std::size_t end, const std::function
 }
 
 void Run::add_transfer(const Op& op, host::Stager* stager, const std::vector<int>& after, starpu::Span& span) {
-  const Bindings bindings{buffers_};
-  const Copy& copy = op.copy();
-  const host::StagedCopy ends{copy.shape, bindings.address(copy.from), machine_.devices[op.source].gpu,
-                              bindings.address(copy.to), machine_.devices[op.device].gpu};
+  const auto end_of = [&](const Operand& operand, int device) {
+    // A bank in a file moves on by its offset.
+    const Index moved = device == machine_.disk && operand.buffer == program_.graph.rounds.buffer ? bank_offset() : 0;
+    return host::StagedCopy::End{buffers_[operand.buffer] - moved, operand.offset + moved, machine_.devices[device].gpu,
+                                 device == machine_.disk};
+  };
+  const host::StagedCopy ends{op.copy().shape, end_of(op.copy().from, op.source), end_of(op.copy().to, op.device)};
   if (stager == nullptr) {
     const Context& context = *shared_.context;
-    return submission_->add_transfer(copy.shape, ends.from, context.site(op.source), ends.to, context.site(op.device),
-                                     after, span);
+    return submission_->add_transfer(ends.shape, ends.from.base + ends.from.offset, context.site(op.source),
+                                     ends.to.base + ends.to.offset, context.site(op.device), after, span);
   }
   const auto stage = [this, stager, ends](const std::function<void()>& done) {
     if (is_cancelled()) return done();

@@ -52,6 +52,7 @@ class Run {
   void add_transfer(const plan::Op& op, host::Stager* stager, const std::vector<int>& after, starpu::Span& span);
   void run_task(std::size_t index, int lane, void* stream) noexcept;
   void fail(const std::exception_ptr& failure);
+  [[nodiscard]] Index bank_offset() const { return round_.first * program_.graph.rounds.member_bytes; }
   [[nodiscard]] bool is_cancelled() const;
   [[nodiscard]] int* not_finite() const { return reinterpret_cast<int*>(shared_.not_finite.get()); }
 

@@ -59,28 +59,45 @@ struct Stager::Lane {
     return merged({chunk.part.shape.width, chunk.part.shape.extent, from, to});
   }
 
+  /// Whether one end is host memory that is packed as the buffer would be.
+  static bool is_packed_on_host(const StagedCopy::End& end, const CopyShape& shape) {
+    return end.gpu < 0 && !end.is_file && shape.extent.size() == 1 && has_dense_rows(shape);
+  }
+
   void begin() {
-    const StagedCopy& copy = chunk.request->copy;
-    const std::byte* from = copy.from + chunk.part.from_offset;
+    const auto& [shape, source, target] = chunk.request->copy;
+    const Index from = source.offset + chunk.part.from_offset;
+    const Index to = target.offset + chunk.part.to_offset;
     try {
-      if (copy.from_gpu >= 0) return cuda::transfer(inbound(), from, buffer, stream.get());
-      cpu::copy(inbound(), from, buffer);
-      cuda::transfer(outbound(), buffer, copy.to + chunk.part.to_offset, stream.get());
+      if (source.gpu >= 0) return cuda::transfer(inbound(), source.base + from, buffer, stream.get());
+      if (source.is_file && is_packed_on_host(target, outbound()))
+        return source.store().read_box(from, chunk.part.shape, target.base + to);
+      if (target.is_file && is_packed_on_host(source, inbound()))
+        return target.store().write_box(to, chunk.part.shape, source.base + from);
+      source.is_file ? source.store().read_box(from, chunk.part.shape, buffer)
+                     : cpu::copy(inbound(), source.base + from, buffer);
+      target.gpu >= 0 ? cuda::transfer(outbound(), buffer, target.base + to, stream.get()) : deliver_on_host();
     } catch (...) {
       failure = std::current_exception();
     }
   }
 
+  void deliver_on_host() const {
+    const StagedCopy::End& target = chunk.request->copy.to;
+    const Index to = target.offset + chunk.part.to_offset;
+    target.is_file ? target.store().write_box(to, chunk.part.shape, buffer)
+                   : cpu::copy_past_cache(outbound(), buffer, target.base + to);
+  }
+
   void end() {
-    const StagedCopy& copy = chunk.request->copy;
-    std::byte* to = copy.to + chunk.part.to_offset;
+    const auto& [shape, source, target] = chunk.request->copy;
     try {
-      cuda::synchronize(stream.get());
-      if (copy.to_gpu < 0) {
-        cpu::copy_past_cache(outbound(), buffer, to);
-      } else if (copy.from_gpu >= 0) {
-        const auto current = cuda::make_current(copy.to_gpu);
-        cuda::transfer(outbound(), buffer, to, nullptr);
+      if (stream) cuda::synchronize(stream.get());
+      if (source.gpu >= 0 && target.gpu < 0) {
+        deliver_on_host();
+      } else if (source.gpu >= 0) {
+        const auto current = cuda::make_current(target.gpu);
+        cuda::transfer(outbound(), buffer, target.base + target.offset + chunk.part.to_offset, nullptr);
         cuda::synchronize(nullptr);
       }
     } catch (...) {
@@ -93,7 +110,10 @@ struct Stager::Lane {
 Stager::Stager(int gpu, const std::vector<unsigned>& cores) : gpu_(gpu) {
   std::vector<std::future<void>> started;
   try {
-    for (std::size_t index = 0; index < (cores.empty() ? kUnplacedThreads : cores.size()); ++index) {
+    for (std::size_t index = 0; index < (gpu < 0         ? kFileThreads
+                                         : cores.empty() ? kUnplacedThreads
+                                                         : cores.size());
+         ++index) {
       std::promise<void> ready;
       started.push_back(ready.get_future());
       threads_.emplace_back([this, cores, index, ready = std::move(ready)]() mutable {
@@ -101,11 +121,13 @@ Stager::Stager(int gpu, const std::vector<unsigned>& cores) : gpu_(gpu) {
         std::shared_ptr<std::byte> buffers;
         std::array<Lane, 2> lanes;
         try {
-          cuda::adopt(gpu_);
-          // Allocated here, so that the buffers lie on this thread's NUMA node.
-          buffers = allocate_pinned(2 * kChunkBytes);
-          lanes = {Lane{buffers.get(), cuda::make_stream(), {}, {}},
-                   Lane{buffers.get() + kChunkBytes, cuda::make_stream(), {}, {}}};
+          if (gpu_ >= 0) cuda::adopt(gpu_);
+          // Allocated here, so that the buffers lie on this thread's NUMA node. Without a bus to wait for, one is
+          // enough.
+          buffers = gpu_ >= 0 ? allocate_pinned(2 * kChunkBytes) : allocate(kChunkBytes);
+          lanes[0].buffer = buffers.get();
+          lanes[1].buffer = buffers.get() + (gpu_ >= 0 ? kChunkBytes : 0);
+          for (Lane& lane : lanes) lane.stream = gpu_ >= 0 ? cuda::make_stream() : nullptr;
         } catch (...) {
           return ready.set_exception(std::current_exception());
         }
@@ -131,7 +153,13 @@ void Stager::stop() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Stager::copy(const StagedCopy& copy, std::function<void(std::exception_ptr)> done) {
+void Stager::copy(StagedCopy copy, std::function<void(std::exception_ptr)> done) {
+  if (copy.from.is_file || copy.to.is_file) {
+    const CopyPart ordered = io::in_file_order(copy.shape, copy.from.is_file ? &CopyShape::from : &CopyShape::to);
+    copy.shape = ordered.shape;
+    copy.from.offset += ordered.from_offset;
+    copy.to.offset += ordered.to_offset;
+  }
   // A small box is still shared among a few threads.
   const std::vector<CopyPart> parts =
       split(copy.shape, std::clamp(copy.shape.bytes() / 8, kChunkBytes / 8, kChunkBytes));
@@ -170,6 +198,8 @@ void Stager::serve(std::array<Lane, 2>& lanes) {
       return;
     }
     if (!idle) pending->end();
+    // A chunk that is done must not wait for the next, which may be slow to decode.
+    if (gpu_ < 0) fresh->end();
   }
 }
 

@@ -17,9 +17,7 @@ void write_png(const std::filesystem::path& path, Index height, Index width, con
   if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
     throw Error(ErrorCode::write_failed, "cannot write " + path.string() + ": " + image.message);
   }
-  OutputFile file(path, static_cast<Index>(size));
-  file.write(0, static_cast<Index>(size), bytes.data());
-  file.commit();
+  write_whole_file(path, static_cast<Index>(size), bytes.data());
 }
 
 }  // namespace weft::io

@@ -18,6 +18,7 @@ constexpr Index kMostBoxes = 1 << 15;
 struct Route {
   const Fragment* direct = nullptr;
   bool remote = false;
+  bool is_on_disk = false;
   Dims strides;  ///< of the fragment that most of the bytes come from or go to
 
   Route(const Field& field, const Box& region, const Machine& machine, int device, bool writes)
@@ -33,6 +34,7 @@ struct Route {
       if (part.device != device) shares_[part.device] += share;
     }
     remote = !shares_.empty();
+    is_on_disk = shares_.contains(machine.disk);
   }
 
   [[nodiscard]] TransferCost cost(const Dims& extent) const {
@@ -88,7 +90,9 @@ class CutSearch {
       if (current->memory <= memory && (!best || current->cut.seconds < 0.995 * best->seconds)) best = current->cut;
       const bool streams = in_.remote || out_.remote || std::ranges::any_of(sides_, &Route::remote);
       const bool hopeless = best && (current->cut.seconds > 1.15 * best->seconds || (device_.is_gpu() && !streams));
-      if (hopeless || (best && best->seconds < kWakeSeconds)) break;
+      // The graph of a job on files must not itself outgrow the memory.
+      const bool is_fine_enough = (in_.is_on_disk || out_.is_on_disk) && current->boxes >= kMostBoxes / 64;
+      if (hopeless || (best && (is_fine_enough || best->seconds < kWakeSeconds))) break;
     }
     return best;
   }

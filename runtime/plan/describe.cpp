@@ -38,7 +38,9 @@ std::string describe(const Candidate& candidate, const Machine& machine) {
           boxes *= ceil_div(share.region.extent[axis], share.box[axis]);
         text += "  " + machine.devices[share.device].name + ": " + std::to_string(boxes) +
                 (boxes == 1 ? " box of " : " boxes of ") + to_string(share.box) +
-                (share.resident ? "\n" : ", from host memory\n");
+                (share.resident               ? "\n"
+                 : schedule.overflow == kHost ? ", from host memory\n"
+                                              : ", from the disk\n");
       }
     }
   }

@@ -11,12 +11,14 @@ namespace {
 /// Gives homes to the arrays of a loop, cut as the convolution that reads them is best shared out.
 class Homes {
  public:
-  Homes(Recipe& recipe, const Team& team, const Phase& convolution, const Field& out, int resident)
+  Homes(Recipe& recipe, const Machine& machine, const Team& team, const Phase& convolution, const Field& out,
+        LoopHomes where)
       : recipe_(recipe),
         order_(convolution.in.order()),
         shape_(out.shape),
         leader_(team.front().device),
-        resident_(resident) {
+        disk_(machine.disk),
+        where_(where) {
     Pass pass(convolution.stages, Precision::float32, convolution.in.shape);
     shares_ = share_out(pass, order_, team, &convolution.in, &out);
   }
@@ -24,7 +26,7 @@ class Homes {
   /// `rank` says how much it gains from being resident: 0 the most.
   Field make(DType type, int rank) {
     Field field{shape_, type};
-    for (const Share& share : rank < resident_ ? shares_ : std::vector{Share{kHost, whole(shape_)}}) {
+    for (const Share& share : shares_of(rank)) {
       field.fragments.push_back(allocate(share.device, share.region, type));
     }
     return field;
@@ -34,8 +36,9 @@ class Homes {
 
   /// Whether the user's array is as near to the team as one of `rank` would be.
   [[nodiscard]] bool serves(const Field& field, int rank) const {
-    return rank >= resident_ ||
-           std::ranges::none_of(field.fragments, [](const Fragment& part) { return part.device == kHost; });
+    const auto nearness = [&](const auto& part) { return part.device == disk_ ? 0 : part.device == kHost ? 1 : 2; };
+    return nearness(std::ranges::min(field.fragments, {}, nearness)) >=
+           nearness(std::ranges::min(shares_of(rank), {}, nearness));
   }
 
   /// `field`, or a copy that is made first.
@@ -47,6 +50,10 @@ class Homes {
   }
 
  private:
+  [[nodiscard]] std::vector<Share> shares_of(int rank) const {
+    return rank < where_.resident ? shares_ : std::vector{Share{where_.overflow, whole(shape_)}};
+  }
+
   Fragment allocate(int device, const Box& box, DType type) {
     return recipe_.ledger.allocate(arena_buffer(device), box, packed_strides(box.extent, order_), type);
   }
@@ -55,7 +62,8 @@ class Homes {
   Dims order_;
   Dims shape_;
   int leader_;
-  int resident_;
+  int disk_;
+  LoopHomes where_;
   std::vector<Share> shares_;
 };
 
@@ -92,7 +100,7 @@ Phase window_phase(const Field& image, const Field& moments, const std::vector<W
 }  // namespace
 
 Recipe deconvolution_recipe(const DeconvolutionProblem& problem, const Machine& machine, const Team& team,
-                            std::span<const Index> lengths, int resident) {
+                            std::span<const Index> lengths, LoopHomes where) {
   const Precision precision = precision_of(problem.out.type);
   const DType real = real_type(precision);
   Recipe recipe{{}, Ledger(machine), "", {problem.iterations}};
@@ -108,7 +116,7 @@ Recipe deconvolution_recipe(const DeconvolutionProblem& problem, const Machine& 
   for (RecipePart* part : {&blur, &correct})
     part->setups.front().phases.front().stages.back().scale *= problem.psf_scale;
 
-  Homes homes(recipe, team, blur.phase, problem.out, resident);
+  Homes homes(recipe, machine, team, blur.phase, problem.out, where);
   const Field data = homes.bring_near(problem.in, precision, 2);
   const bool in_output = problem.aliasing == Aliasing::none && homes.serves(problem.out, 0);
   const Field estimate = in_output ? problem.out : homes.make(real, 0);
@@ -136,7 +144,7 @@ Recipe deconvolution_recipe(const DeconvolutionProblem& problem, const Machine& 
 }
 
 Recipe match_recipe(const MatchProblem& problem, const Machine& machine, const Team& team,
-                    std::span<const Index> lengths, Index batch, int resident) {
+                    std::span<const Index> lengths, Index batch, LoopHomes where) {
   // In single precision an offset in the image would swamp the little that varies in a window.
   const Precision precision = problem.normalize ? Precision::float64 : precision_of(problem.out.type);
   const Fragment& bank = problem.templates.fragments.front();
@@ -151,7 +159,7 @@ Recipe match_recipe(const MatchProblem& problem, const Machine& machine, const T
       0, {.statistic = Statistic::moments_and_maximum, .inputs = batch, .run = batch, .accumulates = true});
   phase.stages.push_back(summarise);
 
-  Homes homes(recipe, team, phase, problem.out, resident);
+  Homes homes(recipe, machine, team, phase, problem.out, where);
   phase.stages.pop_back();
   phase.out = homes.make(DType::complex128, 0);
   const Field maxima = homes.make(DType::complex128, 0);

@@ -44,7 +44,12 @@ inline constexpr int kHost = 0;
 
 struct Machine {
   std::vector<Device> devices;
+  /// The last device, if it stands for files. It has no workers, and its `pinned` link leads to all the others.
+  int disk = -1;
   [[nodiscard]] int size() const { return static_cast<int>(devices.size()); }
+  /// The devices but the disk.
+  [[nodiscard]] int memories() const { return disk < 0 ? size() : disk; }
+  [[nodiscard]] bool may_spill() const { return disk >= 0 && devices[disk].memory > 0; }
 };
 
 }  // namespace weft::plan

@@ -113,15 +113,15 @@ void refuse(const Machine& machine, const std::function<bool(const Machine&)>& f
   // The host is blamed only if no amount of GPU memory would do.
   for (const bool blames_host : {false, true}) {
     const int first = blames_host ? kHost : kHost + 1;
-    if (first == machine.size()) continue;
+    if (first == machine.memories()) continue;
     Index available = kPlenty;
-    for (int device = first; device < (blames_host ? 1 : machine.size()); ++device) {
+    for (int device = first; device < (blames_host ? 1 : machine.memories()); ++device) {
       available = std::clamp<Index>(machine.devices[device].memory, 0, available);
     }
     for (Index enough = std::max<Index>(available, 4096); enough < kPlenty;) {
       enough = round_up(enough + enough / 2, 1024);
       Machine larger = machine;
-      for (int device = first; device < machine.size(); ++device) {
+      for (int device = first; device < machine.memories(); ++device) {
         larger.devices[device].memory = std::max(larger.devices[device].memory, enough);
       }
       if (!fits(larger)) continue;

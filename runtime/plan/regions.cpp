@@ -79,12 +79,9 @@ std::vector<Share> share_out(const Pass& pass, const Dims& order, const Team& te
 }
 
 std::vector<Share> parted_at_seams(std::vector<Share> shares, const Pass& pass) {
-  const auto last =
-      std::find_if(pass.stages.rbegin(), pass.stages.rend(), [](const Stage& stage) { return stage.axis != kNoAxis; });
-  if (last == pass.stages.rend() || last->mapping() == nullptr || pass.granule(last->axis) == 0) return shares;
+  const Stage* last = pass.parted_stage();
+  if (last == nullptr || pass.granule(last->axis) == 0) return shares;
   const int axis = last->axis;
-  // Unless it is the only long axis, boxes can be cut along the others.
-  if (pass.out_shape[axis] < std::max<Index>(pass.out_shape.product() / pass.out_shape[axis], 1024)) return shares;
   for (const Term& term : last->mapping()->terms) {
     for (std::size_t index = 0; term.pace == 1 && index < shares.size(); ++index) {
       Share rest = shares[index];

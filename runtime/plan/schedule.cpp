@@ -16,7 +16,9 @@ class Scheduler {
   Scheduler(const Phase& phase, const Machine& machine, const Team& team, const Ledger& ledger)
       : phase_(phase), machine_(machine), team_(team), order_(phase.in.order()), result_{{}, ledger} {}
 
-  std::optional<Schedule> run(const Grouping& grouping, Residence residence) {
+  /// What is not resident goes to `overflow`: the host or the disk.
+  std::optional<Schedule> run(const Grouping& grouping, Residence residence, int overflow) {
+    overflow_ = overflow;
     make_passes(grouping);
     share_passes(residence);
     place_arrays();
@@ -24,6 +26,7 @@ class Scheduler {
     for (ScheduledPass& pass : result_.passes) {
       if (!cut(pass)) return std::nullopt;
     }
+    result_.overflow = overflow_;
     return std::move(result_);
   }
 
@@ -69,8 +72,8 @@ class Scheduler {
         // Streaming the rest takes room too.
         const auto room = static_cast<double>(free_on(share.device));
         const double spare = room - std::max(room / 8, std::min(room / 2, 0x1p30));
-        const double fraction = share.device == kHost || bytes_read(index, share.region) == 0 ? 1
-                                : residence == Residence::none                                ? 0
+        const double fraction = share.device == overflow_ || bytes_read(index, share.region) == 0 ? 1
+                                : residence == Residence::none                                    ? 0
                                                                : spare / static_cast<double>(wanted[share.device]);
         for (const Share& part : partly_resident(share, pass.placed.pass, order_, fraction))
           pass.shares.push_back(part);
@@ -82,11 +85,11 @@ class Scheduler {
   template <class BoxOf>
   Field place(const ScheduledPass& reader, Field field, BoxOf box_of, const std::vector<const Field*>& reusable,
               int (*buffer_of)(int)) {
-    const bool stays_put =
-        team_.size() == 1 && (team_.front().device == kHost || phase_.in.fragments.front().device != kHost);
+    const bool stays_put = team_.size() == 1 && (team_.front().device == kHost ||
+                                                 phase_.in.fragments.front().device == team_.front().device);
     for (const Share& share : reader.shares) {
       const Box box = box_of(share.region);
-      const int device = share.resident ? share.device : kHost;
+      const int device = share.resident ? share.device : overflow_;
       if (field.find(box, device) != nullptr) continue;
       const auto holder = std::find_if(reusable.begin(), reusable.end(), [&](const Field* other) {
         return other->shape == field.shape && other->type == field.type && other->find(box, device) != nullptr;
@@ -97,8 +100,8 @@ class Scheduler {
         field.fragments.push_back((*holder)->find(box, device)->part(box));
         field.pinned = field.pinned && (device != kHost || (*holder)->pinned);
       } else {
-        const Dims strides =
-            stays_put ? padded_strides(box.extent, order_, field.type) : packed_strides(box.extent, order_);
+        const Dims strides = stays_put && device != machine_.disk ? padded_strides(box.extent, order_, field.type)
+                                                                  : packed_strides(box.extent, order_);
         field.fragments.push_back(result_.ledger.allocate(buffer_of(device), box, strides, field.type));
       }
     }
@@ -176,6 +179,7 @@ class Scheduler {
   const Machine& machine_;
   const Team& team_;
   Dims order_;
+  int overflow_ = kHost;
   Schedule result_;
 };
 
@@ -185,11 +189,19 @@ std::optional<Schedule> schedule(const Phase& phase, const Machine& machine, con
   std::optional<Schedule> best;
   const bool has_own_memory = team.size() > 1 || team.front().device != kHost;
   for (const Grouping& grouping : groupings(phase.stages)) {
-    for (const Residence residence : {Residence::all, Residence::what_fits, Residence::none}) {
-      auto candidate = Scheduler(phase, machine, team, ledger).run(grouping, residence);
-      const bool fits = candidate.has_value();
-      if (fits && (!best || candidate->merit.beats(best->merit, 0.02))) best = std::move(candidate);
-      if (fits || !has_own_memory) break;
+    const auto attempt = [&](Residence residence, int overflow) {
+      auto candidate = Scheduler(phase, machine, team, ledger).run(grouping, residence, overflow);
+      const Index host_bytes = candidate ? candidate->ledger.used_on(kHost) : -1;
+      if (candidate && (!best || candidate->merit.beats(best->merit, 0.02))) best = std::move(candidate);
+      return host_bytes;
+    };
+    Index host_bytes = attempt(Residence::all, kHost);
+    for (const Residence residence : {Residence::what_fits, Residence::none}) {
+      if (host_bytes < 0 && has_own_memory) host_bytes = attempt(residence, kHost);
+    }
+    // Arrays that only just fit would leave no room for boxes of a useful size.
+    if (machine.may_spill() && (host_bytes < 0 || host_bytes > machine.devices[kHost].memory / 2)) {
+      if (attempt(Residence::what_fits, machine.disk) < 0) attempt(Residence::none, machine.disk);
     }
     // More passes cannot better a job this short.
     if (best && team.size() == 1 && best->merit.seconds < 50e-6) break;

@@ -62,7 +62,8 @@ struct Schedule {
   std::vector<ScheduledPass> passes;
   Ledger ledger;
   Merit merit = {};
-  bool looped = false;  ///< it runs in each of the recipe's rounds
+  int overflow = kHost;  ///< holds what is not resident
+  bool looped = false;   ///< it runs in each of the recipe's rounds
 };
 
 /// The fastest schedule that fits beside what `ledger` has handed out.

@@ -26,8 +26,8 @@ bool keep_faster(std::optional<Candidate>& best, std::optional<Candidate> challe
 }
 
 /// Where the arrays between the parts of a recipe might be kept.
-std::set<int> homes_for(const Team& team) {
-  return team.size() == 1 ? std::set{kHost, team.front().device} : std::set{kHost};
+std::set<int> homes_for(const Team& team, const Machine& machine) {
+  return {kHost, team.size() == 1 ? team.front().device : kHost, machine.may_spill() ? machine.disk : kHost};
 }
 
 /// Empty unless the set-up fits too.
@@ -94,7 +94,7 @@ std::optional<Candidate> search_splits(
   std::optional<Candidate> best = attempt(kNever, kHost);
   for (const Index long_from : lengths) {
     if (long_from < shortest_split(best.has_value(), machine, team)) break;
-    for (const int home : homes_for(team)) keep_faster(best, attempt(long_from, home));
+    for (const int home : homes_for(team, machine)) keep_faster(best, attempt(long_from, home));
   }
   return best;
 }
@@ -118,7 +118,7 @@ std::optional<Candidate> search_for(ConvolutionProblem problem, const Machine& m
       options, machine, team, [&](const Lengths& lengths) { return convolution_recipe(problem, machine, lengths); });
   if (problem.axes.size() == 1 &&
       problem.axes.front().window.taps >= shortest_split(best.has_value(), machine, team) / 2) {
-    for (const int home : homes_for(team))
+    for (const int home : homes_for(team, machine))
       keep_faster(best, try_whole_recipe(long_convolution_recipe(problem, machine, home), machine, team));
   }
   return best;
@@ -143,12 +143,19 @@ std::optional<Candidate> search_for(ChainProblem problem, const Machine& machine
   });
 }
 
-/// As many of a loop's arrays as fit stay on the team's devices.
+/// As many of a loop's arrays as fit stay on the team's devices. The others go to the host, or else to the disk.
 template <class Attempt>
-std::optional<Candidate> search_homes(const Team& team, Attempt attempt) {
+std::optional<Candidate> search_homes(const Machine& machine, const Team& team, Attempt attempt) {
   const bool has_own_memory = team.size() > 1 || team.front().device != kHost;
   std::optional<Candidate> best;
-  for (int resident = has_own_memory ? kLoopArrays : 0; !best && resident >= 0; --resident) best = attempt(resident);
+  for (int resident = has_own_memory ? kLoopArrays : 0; !best && resident >= 0; --resident)
+    best = attempt(LoopHomes{resident, kHost});
+  const auto is_cramped = [&] {
+    return !best || best->recipe.ledger.used_on(kHost) > machine.devices[kHost].memory / 2;
+  };
+  for (int resident = kLoopArrays - 1; machine.may_spill() && is_cramped() && resident >= 0; --resident) {
+    if (keep_faster(best, attempt(LoopHomes{resident, machine.disk})) && has_own_memory) break;
+  }
   return best;
 }
 
@@ -156,9 +163,9 @@ std::optional<Candidate> search_for(DeconvolutionProblem problem, const Machine&
   order_axes(problem.axes, problem.in.order());
   FrameOptions options;
   options.add(problem.axes, true, machine.devices[team.front().device]);
-  return search_homes(team, [&](int resident) {
+  return search_homes(machine, team, [&](LoopHomes homes) {
     return search_frames(options, machine, team, [&](const Lengths& lengths) {
-      return deconvolution_recipe(problem, machine, team, lengths, resident);
+      return deconvolution_recipe(problem, machine, team, lengths, homes);
     });
   });
 }
@@ -169,14 +176,14 @@ std::optional<Candidate> search_for(MatchProblem problem, const Machine& machine
   FrameOptions options;
   options.add(problem.axes, true, leader);
   const Index count = problem.templates.shape[0];
-  return search_homes(team, [&](int resident) {
+  return search_homes(machine, team, [&](LoopHomes homes) {
     // A batch shares the image's spectrum and one update of the statistics, but its maps are all held at once.
     std::optional<Candidate> best;
     for (const Index most : {32, 8, 2, 1}) {
       if (most < 32 && (count <= most || (best && (leader.is_gpu() || most < 8)))) continue;
       const Index batch = ceil_div(count, ceil_div(count, most));
       keep_faster(best, search_frames(options, machine, team, [&](const Lengths& lengths) {
-                    return match_recipe(problem, machine, team, lengths, batch, resident);
+                    return match_recipe(problem, machine, team, lengths, batch, homes);
                   }));
     }
     return best;

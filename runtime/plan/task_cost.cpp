@@ -40,6 +40,8 @@ struct Load {
     point_bytes = static_cast<double>(size_of(complex_type(sweep.precision)));
     array_bytes = reading_lines * static_cast<double>(sweep.load.held * width_of(sweep.in.type)) +
                   writing_lines * static_cast<double>(sweep.store.end * width_of(sweep.out.type));
+    // A bank's lines and its filters come from the cache, at a few times the speed of the memory.
+    if (sweep.filters_loads) array_bytes += points * point_bytes * 0.75;
     transforms = sweep.transform == Transform::convolve ? 2 : sweep.transform == Transform::none ? 0 : 1;
     filter_bytes = has_filter(sweep) ? filter_lines * length * point_bytes : 0;
     rate = sweep.precision == Precision::float32 ? device.single_rate : device.double_rate;
@@ -246,6 +248,19 @@ double run_bytes(const CopyShape& shape) {
   return static_cast<double>(shape.width * (has_dense_rows(shape) ? shape.extent.back() : 16));
 }
 
+/// Each contiguous run is a system call, and touches whole pages.
+TransferCost disk_cost(const CopyShape& shape, const Link& link, bool writes) {
+  constexpr double kLatency = 100e-6;
+  constexpr double kHalfSpeedRun = 16 << 10;
+  const Dims& strides = writes ? shape.to : shape.from;
+  Index run = shape.width;
+  Dims order = memory_order(shape.extent, strides);
+  std::ranges::reverse(order);
+  for (const Index axis : order) run *= std::abs(strides[axis]) == run ? shape.extent[axis] : 1;
+  const double bytes = static_cast<double>(shape.bytes()) / efficiency(static_cast<double>(run), kHalfSpeedRun);
+  return {kLatency + bytes / (writes ? link.up : link.down), kLatency + bytes / link.both};
+}
+
 /// What DMA reaches of a link's rate. It moves rows shorter than 8 KiB by a slower method, and pays for each row that
 /// lies in another page of the host's.
 double dma_share(const CopyShape& shape, bool to_host) {
@@ -259,6 +274,8 @@ double dma_share(const CopyShape& shape, bool to_host) {
 }  // namespace
 
 TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int from, int to, bool pinned) {
+  if (from == machine.disk || to == machine.disk)
+    return disk_cost(shape, machine.devices[machine.disk].pinned, to == machine.disk);
   constexpr double kLatency = 15e-6;
   const Device& far = machine.devices[to == kHost ? from : to];
   const bool peers = from != kHost && to != kHost;

@@ -2,6 +2,7 @@
 
 #include <hwloc.h>
 
+#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <memory>
@@ -33,6 +34,41 @@ Index cache_share(hwloc_obj_t unit) {
   return std::max<Index>(bytes, 1 << 19);
 }
 
+/// In a file of words; the first if `key` is empty, and -1 if there is none.
+Index number_after(const std::filesystem::path& path, const std::string& key) {
+  std::ifstream table(path);
+  for (std::string word; word != key && table >> word;) {
+  }
+  Index number = 0;
+  return table >> number ? number : -1;
+}
+
+/// Of a control group. Its files' cache gives way, so only the anonymous memory counts against it.
+struct MemoryLimit {
+  Index bytes;
+  std::filesystem::path table;
+  std::string key;
+};
+
+/// Of this process's groups and all above them, in either version. A container sees its own group as the root.
+std::vector<MemoryLimit> memory_limits() {
+  std::vector<MemoryLimit> limits;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string number, controllers, group;
+       std::getline(groups, number, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
+    const bool is_unified = controllers.empty();
+    if (!is_unified && controllers != "memory") continue;
+    std::filesystem::path folder = "/sys/fs/cgroup/" + controllers;
+    for (const std::filesystem::path& name : std::filesystem::path(group)) {
+      folder /= name.relative_path();
+      const Index bytes = number_after(folder / (is_unified ? "memory.max" : "memory.limit_in_bytes"), "");
+      if (bytes > 0 && bytes < Index{1} << 60)
+        limits.push_back({bytes, folder / "memory.stat", is_unified ? "anon" : "total_rss"});
+    }
+  }
+  return limits;
+}
+
 }  // namespace
 
 Host survey_host() {
@@ -60,11 +96,11 @@ Host survey_host() {
 }
 
 Index free_host_memory() {
-  std::ifstream table("/proc/meminfo");
-  for (std::string word; table >> word;) {
-    if (Index kibibytes = 0; word == "MemAvailable:" && table >> kibibytes) return kibibytes << 10;
-  }
-  return std::numeric_limits<Index>::max();
+  const Index kibibytes = number_after("/proc/meminfo", "MemAvailable:");
+  static const std::vector<MemoryLimit> kLimits = memory_limits();
+  Index free = kibibytes < 0 ? std::numeric_limits<Index>::max() : kibibytes << 10;
+  for (const auto& [bytes, table, key] : kLimits) free = std::min(free, bytes - number_after(table, key));
+  return free;
 }
 
 int numa_node_of(const std::string& pci_address) {

@@ -26,7 +26,7 @@ struct Host {
 
 Host survey_host();
 
-/// What the system could give this process now without swapping.
+/// What the system could give this process now without swapping, within its control groups.
 Index free_host_memory();
 
 /// The NUMA node nearest a PCI device, counted as in Core.

@@ -86,7 +86,7 @@ def test_inputs_that_are_not_arrays(weft):
 def test_outputs_that_cannot_be_made(weft):
     weft.save("in.npy", np.ones(4))
     (weft.folder / "folder.npy").mkdir()
-    weft.refuses("must end in .npy", "fft", "in.npy", "-o", "out.txt")
+    weft.refuses("must end in one of .npy", "fft", "in.npy", "-o", "out.txt")
     weft.refuses("No such file", "fft", "in.npy", "-o", "none/out.npy", status=1)
     weft.refuses("is a directory", "fft", "in.npy", "-o", "folder.npy", status=1)
     weft.refuses("would overwrite in.npy", "fft", "in.npy", "-o", "out.npy", "--trace", "./in.npy")

@@ -64,7 +64,7 @@ def test_stats_and_trace_count_the_same_tasks(weft):
     report = weft("fft", "in.npy", "-o", "out.npy", "--gpus", "none", "--stats", "--trace", "trace.json").stdout
     tasks = next(int(line.split()[1]) for line in report.splitlines() if line.startswith("cpu "))
     events = json.loads((weft.folder / "trace.json").read_text())["traceEvents"]
-    assert tasks == sum(event["ph"] == "X" and event["dur"] > 0 for event in events) > 0
+    assert tasks == sum(event["name"] == "task" and event["dur"] > 0 for event in events) > 0
 
 
 def test_info(weft):

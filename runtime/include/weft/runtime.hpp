@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "weft/array.hpp"
@@ -36,7 +37,9 @@ struct RuntimeOptions {
   std::optional<std::vector<int>> gpus = {};  ///< by CUDA's numbers; unset for all, empty for none
   std::optional<int> cpus = {};               ///< CPU workers; unset for the cores that the GPUs leave
   Index gpu_memory = 0;   ///< bytes that the runtime's plans and arrays may hold on each GPU; 0 for what is free
-  Index host_memory = 0;  ///< bytes that its plans may hold on the host; 0 for no limit
+  Index host_memory = 0;  ///< bytes that its plans may hold on the host; 0 for three quarters of what is free
+  /// For what a plan on files cannot hold in memory; empty for the temporary folder.
+  std::filesystem::path scratch_folder = {};
   Sharing sharing = Sharing::fastest;
   bool fused_kernels = true;  ///< false leaves every transform to cuFFT and FFTW
 

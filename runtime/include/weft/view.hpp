@@ -13,7 +13,7 @@ namespace weft {
 
 /// The memory in which an array lies.
 struct Location {
-  enum class Kind : std::uint8_t { host, gpu, numa_node };
+  enum class Kind : std::uint8_t { host, gpu, numa_node, file };
   Kind kind = Kind::host;
   int number = 0;
 
@@ -22,6 +22,8 @@ struct Location {
   static Location gpu(int number = 0) { return {Kind::gpu, number}; }
   /// A NUMA node other than the first, where StarPU keeps them apart (`STARPU_USE_NUMA=1`).
   static Location numa_node(int number) { return {Kind::numa_node, number}; }
+  /// Of the view that an ArrayFile gives.
+  static Location file() { return {Kind::file, 0}; }
   bool operator==(const Location& other) const = default;
 };
 

@@ -1,5 +1,5 @@
 #pragma once
 
-#include "weft/npy.hpp"
+#include "weft/files.hpp"
 #include "weft/picture.hpp"
 #include "weft/runtime.hpp"

@@ -1,9 +1,9 @@
-#include "io/npy_header.hpp"
-
+// NumPy's files: format versions 1 to 3, either memory order, either byte order.
 #include <bit>
 #include <charconv>
 #include <string_view>
 
+#include "io/formats.hpp"
 #include "spec/box.hpp"
 
 namespace weft::io {
@@ -12,6 +12,10 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr Index kLongestHeader = 1 << 20;
 constexpr char kNativeOrder = std::endian::native == std::endian::little ? '<' : '>';
+
+struct NpyHeader : ArrayInfo {
+  bool is_big_endian = false;
+};
 
 /// Such as "f4".
 std::string code_of(DType type) { return name_of(type)[0] + std::to_string(size_of(type)); }
@@ -74,7 +78,7 @@ class HeaderParser {
     if (accept("[")) file_.fail("it holds records, not numbers");
     std::string_view code = quoted();
     if (!code.empty() && std::string_view("<>|=").find(code.front()) != std::string_view::npos) {
-      header.swapped = code.front() == (kNativeOrder == '<' ? '>' : '<');
+      header.is_big_endian = code.front() == '>' || (code.front() != '<' && kNativeOrder == '>');
       code.remove_prefix(1);
     }
     for (int number = 0; number <= static_cast<int>(DType::complex128); ++number) {
@@ -108,21 +112,10 @@ class HeaderParser {
   const InputFile& file_;
 };
 
-void check_size(const NpyHeader& header, const InputFile& file) {
-  if (header.shape.empty()) file.fail("it holds a single number, not an array");
-  if (header.shape.contains(0)) file.fail("it is empty: its shape is " + to_string(header.shape));
-  const Index held = file.size() - header.data_offset;
-  Index room = held / width_of(header.type);
-  for (const Index extent : header.shape) room /= extent;
-  if (room == 0) {
-    file.fail("the file is cut short: its header claims " + to_string(header.shape) + " " + name_of(header.type) +
-              ", but it holds only " + std::to_string(held) + " bytes of data");
-  }
-}
-
 }  // namespace
 
-NpyHeader read_npy_header(const InputFile& file) {
+Volume open_npy(const Source& source) {
+  const InputFile& file = *source.file;
   std::array<unsigned char, 12> start{};
   file.read(0, std::min<Index>(file.size(), start.size()), start.data());
   const std::string_view magic(reinterpret_cast<const char*>(start.data()),
@@ -139,28 +132,20 @@ NpyHeader read_npy_header(const InputFile& file) {
   if (length > kLongestHeader) file.fail("its NPY header is longer than " + std::to_string(kLongestHeader) + " bytes");
   std::string text(length, ' ');
   file.read(text_offset, length, text.data());
-  NpyHeader header = HeaderParser(text, file).parse();
-  header.data_offset = text_offset + length;
-  check_size(header, file);
-  return header;
+  const NpyHeader header = HeaderParser(text, file).parse();
+  return contiguous_volume(source, header, text_offset + length, header.is_big_endian);
 }
 
-std::string format_npy_header(DType type, const Dims& shape, bool fortran_order) {
-  std::string text = std::string("{'descr': '") + (size_of(type) == 1 ? '|' : kNativeOrder) + code_of(type) +
-                     "', 'fortran_order': " + (fortran_order ? "True" : "False") + ", 'shape': (" +
-                     to_string(shape, ", ") + (shape.size() == 1 ? ",), }" : "), }");
+Volume create_npy(const Target& target, const ArrayInfo& info) {
+  std::string text = std::string("{'descr': '") + (size_of(info.type) == 1 ? '|' : kNativeOrder) + code_of(info.type) +
+                     "', 'fortran_order': " + (info.fortran_order ? "True" : "False") + ", 'shape': (" +
+                     to_string(info.shape, ", ") + (info.shape.size() == 1 ? ",), }" : "), }");
   constexpr Index kPrefix = 10;
   text.resize(round_up(kPrefix + static_cast<Index>(text.size()) + 1, 64) - kPrefix, ' ');
   text.back() = '\n';
-  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size() % 256) +
-         static_cast<char>(text.size() / 256) + text;
-}
-
-void swap_bytes(void* data, Index count, DType type) {
-  const Index width = width_of(type) / (is_complex(type) ? 2 : 1);
-  auto* first = static_cast<std::byte*>(data);
-  for (std::byte* number = first; number != first + count * width_of(type); number += width)
-    std::reverse(number, number + width);
+  return volume_after(target, info,
+                      std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size() % 256) +
+                          static_cast<char>(text.size() / 256) + text);
 }
 
 }  // namespace weft::io
