@@ -2,6 +2,10 @@
 
 set(WEFT_STARPU_ROOT "$ENV{WEFT_STARPU_ROOT}" CACHE PATH "An existing StarPU 1.4; empty for the one in .deps")
 set(WEFT_GPU_GENERATIONS all CACHE STRING "all (Ampere on), one (this machine's, or else Hopper), or a CUDA architecture list")
+if(NOT WEFT_STARPU_ROOT AND NOT EXISTS ${PROJECT_SOURCE_DIR}/.deps/starpu/recipe)
+  # As under FetchContent or pip, where nobody has run the set-up.
+  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/setup.sh --starpu COMMAND_ERROR_IS_FATAL ANY)
+endif()
 list(PREPEND CMAKE_PREFIX_PATH ${WEFT_STARPU_ROOT} ${PROJECT_SOURCE_DIR}/.deps/starpu ${PROJECT_SOURCE_DIR}/.deps/catch2)
 
 find_package(Threads REQUIRED)
@@ -10,6 +14,9 @@ find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(STARPU REQUIRED IMPORTED_TARGET starpu-1.4)
+if(EXISTS ${STARPU_PREFIX}/recipe)
+  set(WEFT_OWN_STARPU ON)
+endif()
 pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5>=1.10)
 pkg_check_modules(TIFF REQUIRED IMPORTED_TARGET libtiff-4>=4.5)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
@@ -18,6 +25,12 @@ find_library(FFTW_THREADS fftw3_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 find_library(FFTWF_THREADS fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 add_library(weft_fftw INTERFACE)
 target_link_libraries(weft_fftw INTERFACE ${FFTW_THREADS} ${FFTWF_THREADS} PkgConfig::FFTW)
+# The library has a hidden copy, so that its planning and wisdom never meet the host program's.
+find_library(FFTW_ARCHIVE libfftw3.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+find_library(FFTWF_ARCHIVE libfftw3f.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+add_library(weft_own_fftw INTERFACE)
+target_include_directories(weft_own_fftw INTERFACE ${FFTW_INCLUDE_DIRS})
+target_link_libraries(weft_own_fftw INTERFACE ${FFTW_ARCHIVE} ${FFTWF_ARCHIVE})
 
 # On PATH alone, where the set-up looked when it built StarPU.
 find_program(WEFT_NVCC nvcc NO_CMAKE_SYSTEM_PATH)

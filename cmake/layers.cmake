@@ -14,12 +14,17 @@ function(weft_set_warnings target)
   endif()
 endfunction()
 
+# Sets ROOT to an include directory that holds only the folder NAME.
+function(weft_show_folder name root)
+  set(${root} ${PROJECT_BINARY_DIR}/layers/${name} PARENT_SCOPE)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/layers/${name})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${PROJECT_BINARY_DIR}/layers/${name}/${name} SYMBOLIC)
+endfunction()
+
 # weft_layer(NAME [SOURCES ...] [USES layers...] [LIBRARIES ...]) makes weft_NAME from the folder NAME.
 function(weft_layer name)
   cmake_parse_arguments(layer "" "" "SOURCES;USES;LIBRARIES" ${ARGN})
-  set(root ${PROJECT_BINARY_DIR}/layers/${name})
-  file(MAKE_DIRECTORY ${root})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${root}/${name} SYMBOLIC)
+  weft_show_folder(${name} root)
   list(TRANSFORM layer_USES PREPEND weft_)
   if(NOT layer_SOURCES)
     add_library(weft_${name} INTERFACE)

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 sources() {
   local pattern
-  for pattern in "$@"; do find .ci cli codelets examples runtime scripts tests -type f -name "$pattern"; done
+  for pattern in "$@"; do find .ci bindings cli codelets examples runtime scripts tests -type f -name "$pattern"; done
 }
 
 # A file is checked again only once its object has been rebuilt, which any change to it or its headers causes.
@@ -21,7 +21,7 @@ tidy() {
 }
 export -f tidy
 
-sources '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs .deps/venv/bin/clang-format --dry-run --Werror
+sources '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs .deps/venv/bin/clang-format --dry-run --Werror
 sources '*.sh' run | xargs shellcheck
 .deps/venv/bin/ruff check --quiet scripts tests
 .deps/venv/bin/ruff format --quiet --check scripts tests

@@ -2,6 +2,7 @@
 # Installs what Weft needs on Debian or Ubuntu. Each step is skipped once done.
 #
 #   scripts/setup.sh          system packages, and StarPU built into .deps/
+#   scripts/setup.sh --starpu StarPU alone, with no system package installed
 #   scripts/setup.sh --tests  also Catch2, the linters and the Python packages that the tests use
 #
 # WEFT_STARPU_ROOT names an existing StarPU 1.4 installation to use instead of building one.
@@ -88,6 +89,7 @@ build_starpu() {
   logged starpu env -C "$source" ./configure "--prefix=$prefix" "${options[@]}" CFLAGS=-O2
   logged starpu make -C "$source/src" "-j$(nproc)" install
   logged starpu make -C "$source" install-data-am
+  cp "$source/COPYING.LGPL" "$prefix"
   echo "$recipe" >"$prefix/recipe"
 }
 
@@ -118,11 +120,15 @@ install_python_tools() {
 }
 
 mkdir -p "$downloads"
+if [[ ${1:-} == --starpu ]]; then
+  build_starpu
+  exit
+fi
 install_packages build-essential ca-certificates cmake curl libcli11-dev libfftw3-dev libhdf5-dev libhwloc-dev \
   libpng-dev libpugixml-dev libtiff-dev ninja-build nlohmann-json3-dev patch pkg-config
 [[ -n ${WEFT_STARPU_ROOT:-} ]] || build_starpu
 if [[ ${1:-} == --tests ]]; then
-  install_packages python3-venv shellcheck
+  install_packages gfortran git python3-dev python3-venv shellcheck
   [[ -d $deps/catch2/include ]] || build_catch2
   install_python_tools
 fi

@@ -22,7 +22,7 @@ weft_test_program(job_tests LIBRARIES weft::weft
     jobs/iterated_test.cpp jobs/pipeline_test.cpp jobs/stream_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/rig.cpp
           jobs/transform_test.cpp)
 
-weft_test_program(process_tests LIBRARIES weft::weft weft_topology weft_fftw PkgConfig::STARPU
+weft_test_program(process_tests LIBRARIES weft::weft weft_fftw weft_topology PkgConfig::STARPU
   SOURCES jobs/placement_test.cpp jobs/process_test.cpp)
 
 if(WEFT_CUDA)

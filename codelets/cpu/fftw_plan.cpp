@@ -18,8 +18,6 @@ struct SingleApi {
   static constexpr auto kRunFromReal = fftwf_execute_dft_r2c;
   static constexpr auto kRunToReal = fftwf_execute_dft_c2r;
   static constexpr auto kDestroy = fftwf_destroy_plan;
-  static constexpr auto kThreads = fftwf_planner_nthreads;
-  static constexpr auto kSetThreads = fftwf_plan_with_nthreads;
 };
 
 struct DoubleApi {
@@ -33,19 +31,11 @@ struct DoubleApi {
   static constexpr auto kRunFromReal = fftw_execute_dft_r2c;
   static constexpr auto kRunToReal = fftw_execute_dft_c2r;
   static constexpr auto kDestroy = fftw_destroy_plan;
-  static constexpr auto kThreads = fftw_planner_nthreads;
-  static constexpr auto kSetThreads = fftw_plan_with_nthreads;
 };
 
-/// Held while planning, which borrows FFTW's global thread count.
+/// Held for any call but those that run a plan. Never destroyed, since a static object may hold a plan.
 std::unique_lock<std::mutex> lock_planner() {
-  static std::mutex mutex;
-  static std::once_flag once;
-  // FFTW's own lock also covers the host program's planning and the destruction of plans.
-  std::call_once(once, [] {
-    fftwf_make_planner_thread_safe();
-    fftw_make_planner_thread_safe();
-  });
+  static auto& mutex = *new std::mutex;
   return std::unique_lock(mutex);
 }
 
@@ -93,8 +83,6 @@ void FftwPlan::make(const FftwProblem& problem, bool measure) {
   const auto target = stand_in(problem, problem.out);
 
   const auto lock = lock_planner();
-  const int host_threads = Api::kThreads();
-  if (host_threads != 1) Api::kSetThreads(1);
   Plan made = nullptr;
   if (problem.transform == Transform::real_forward) {
     made = Api::kPlanFromReal(1, &line, 1, &batch, kReals(source.get()), kPairs(target.get()), flags);
@@ -107,11 +95,13 @@ void FftwPlan::make(const FftwProblem& problem, bool measure) {
     made = Api::kPlan(1, &line, 1, &batch, kPairs(source.get()), kPairs(target.get()), sign, flags);
     run_ = [](void* plan, void* in, void* out) { Api::kRun(static_cast<Plan>(plan), kPairs(in), kPairs(out)); };
   }
-  if (host_threads != 1) Api::kSetThreads(host_threads);
   if (made == nullptr) {
     throw Error(ErrorCode::device_failure, "FFTW cannot plan a length of " + std::to_string(problem.length));
   }
-  plan_ = std::shared_ptr<void>(made, Api::kDestroy);
+  plan_ = std::shared_ptr<void>(made, [](Plan plan) {
+    const auto destroying = lock_planner();
+    Api::kDestroy(plan);
+  });
 }
 
 }  // namespace weft::cpu

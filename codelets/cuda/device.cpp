@@ -98,6 +98,17 @@ std::shared_ptr<void> make_stream() {
 
 void synchronize(void* stream) { check(cudaStreamSynchronize(static_cast<cudaStream_t>(stream)), "finish GPU work"); }
 
+std::function<void()> mark(void* stream) {
+  cudaEvent_t made = nullptr;
+  check(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "create an event");
+  const std::shared_ptr<CUevent_st> event(made, cudaEventDestroy);
+  check(cudaEventRecord(made, static_cast<cudaStream_t>(stream)), "record an event");
+  return [event, gpu = current_gpu()] {
+    adopt(gpu);
+    check(cudaEventSynchronize(event.get()), "finish GPU work");
+  };
+}
+
 void transfer(const CopyShape& shape, const std::byte* from, std::byte* to, void* stream) {
   if (!suits_dma(shape)) return copy(shape, from, to, stream);
   auto* queue = static_cast<cudaStream_t>(stream);

@@ -46,6 +46,8 @@ std::shared_ptr<void> make_stream();
 
 /// Null is the current device's default stream.
 void synchronize(void* stream);
+/// Returns what waits, on any thread, for the work that is now on a stream of the current device.
+std::function<void()> mark(void* stream);
 
 /// Enqueues a copy by the DMA engines. A shape that does not suit them is copied by a kernel, which can reach only the
 /// current GPU and pinned memory.

@@ -22,6 +22,7 @@ int current_gpu() { refuse(); }
 void adopt(int /*gpu*/) { refuse(); }
 std::shared_ptr<void> make_stream() { refuse(); }
 void synchronize(void* /*stream*/) { refuse(); }
+std::function<void()> mark(void* /*stream*/) { refuse(); }
 void transfer(const CopyShape& /*shape*/, const std::byte* /*from*/, std::byte* /*to*/, void* /*stream*/) { refuse(); }
 std::unique_ptr<Backend> make_backend(int /*gpu*/, Index /*shared_limit*/, bool /*measure*/) { refuse(); }
 

@@ -56,7 +56,8 @@ __global__ void __launch_bounds__(kThreads, 4)
   for (unsigned distance = team / 2; distance > 0; distance /= 2) {
     const auto from_other = [=](double value) { return __shfl_down_sync(~0U, value, distance); };
     sums.merge(
-        {sums.centre, from_other(sums.sum), from_other(sums.second), from_other(sums.best), from_other(sums.index)});
+        {sums.centre, from_other(sums.sum), from_other(sums.second), from_other(sums.best), from_other(sums.index)},
+        call);
   }
   if (threadIdx.x % team == 0) sums.store(call, row, turn, run);
 }

@@ -93,20 +93,26 @@ struct Tally {
     second += weight * deviation * deviation + part.im;
   }
 
-  WEFT_HD void challenge(double value, double at) {
-    const bool ties = value == best || (value != value && best != best);
+  /// What a value must pass to count as more than `value`.
+  WEFT_HD static double bar(double value, const ReduceCall& call) {
+    if constexpr (What == Statistic::moments_and_maximum) return value + call.reduce.what.tie * std::fabs(value);
+    return value;
+  }
+
+  WEFT_HD void challenge(double value, double at, const ReduceCall& call) {
+    const bool ties = (value <= bar(best, call) && best <= bar(value, call)) || (value != value && best != best);
     const bool wins = ties ? at < index : value > best || value != value;
     best = wins ? value : best;
     index = wins ? at : index;
   }
 
   /// Real samples come in the order of their indices, so the first of equals stays.
-  WEFT_HD void add(double sample, Index /*position*/, double at, const ReduceCall& /*call*/) {
+  WEFT_HD void add(double sample, Index /*position*/, double at, const ReduceCall& call) {
     const double deviation = kMoments ? sample - centre : sample;
     if constexpr (What == Statistic::sum || kMoments) sum += deviation;
     if constexpr (kMoments) second += deviation * deviation;
     if constexpr (kExtremum) {
-      const bool wins = !(kSign * sample <= best) && best == best;
+      const bool wins = !(kSign * sample <= bar(best, call)) && best == best;
       best = wins ? kSign * sample : best;
       index = wins ? at : index;
     }
@@ -119,14 +125,14 @@ struct Tally {
       second += sample.im;
     }
     if constexpr (kMoments) add_moments(sample, position + 1 == what.inputs ? what.last_weight : what.weight);
-    if constexpr (kExtremum) challenge(kSign * sample.re, sample.im + at);
+    if constexpr (kExtremum) challenge(kSign * sample.re, sample.im + at, call);
   }
 
   /// `other` has the same centre.
-  WEFT_HD void merge(const Tally& other) {
+  WEFT_HD void merge(const Tally& other, const ReduceCall& call) {
     sum += other.sum;
     second += other.second;
-    if constexpr (kExtremum) challenge(other.best, other.index);
+    if constexpr (kExtremum) challenge(other.best, other.index, call);
   }
 
   WEFT_HD void store(const ReduceCall& call, const Row& row, Index turn, const InputRun& run) {
@@ -135,7 +141,7 @@ struct Tally {
     if (What == Statistic::moments_and_maximum && done > 0) {
       add_moments(call.earlier[row.offset(reduce.earlier, turn)], done);
       const Summary leader = call.second_earlier[row.offset(reduce.second_earlier, turn)];
-      challenge(leader.re, leader.im);
+      challenge(leader.re, leader.im, call);
     }
     Summary& out = call.out[row.offset(reduce.out, turn)];
     if constexpr (What == Statistic::sum) out = {sum, second};

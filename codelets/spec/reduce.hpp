@@ -28,6 +28,7 @@ struct Reduction {
   Index index_step = 1;    ///< what each position adds to the index of an extremum
   /// The axis is one batch of a bank, and the summaries include those of the earlier batches.
   bool accumulates = false;
+  double tie = 0;  ///< with moments and maximum, values that differ by this share or less are equal
 
   [[nodiscard]] Index outputs() const { return slides ? inputs : (inputs + run - 1) / run; }
 };

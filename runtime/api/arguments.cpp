@@ -119,6 +119,7 @@ void check_output_layout(const Output& array, bool is_index) {
 }
 
 void check_addresses(const Input& array, const std::string& role, const exec::Context& context) {
+  exec::Engine::check_process();
   for (const auto& [start, view] : array.pieces) {
     const bool on_gpu = view.location.kind == Location::Kind::gpu;
     const std::size_t alignment = size_of(view.type) / (is_complex(view.type) && !on_gpu ? 2 : 1);

@@ -31,16 +31,13 @@ plan::Field Binder::output(const Input& array, const std::string& role) {
 }
 
 plan::Field Binder::kernel(const Input& given, const Input& taps, const std::vector<plan::WindowedAxis>& windows,
-                           bool correlate, Precision precision) {
+                           bool correlate) {
   plan::Field field = constant(taps, "kernel");
   arrays_.back().array = given;
-  bool overhangs = false;
   for (const auto& [axis, window] : windows) {
     if (correlate) field = reversed(field, axis);
-    overhangs = overhangs || window.taps > window.inputs;
+    has_idle_taps_ = has_idle_taps_ || window.taps > window.inputs;
   }
-  // Taps that never meet the input are left out of the spectrum, and so of its check.
-  if (overhangs && !runtime_.dry) name_non_finite(given, "kernel", precision, *runtime_.context);
   return field;
 }
 
@@ -60,16 +57,10 @@ Plan Binder::make(const plan::Problem& problem, PlanArrays state, const Confinem
     return plan::make_blueprint(problem, confined(machine, confinement), runtime_.on_all_devices);
   };
   state.arrays = arrays_;
+  state.has_idle_taps = has_idle_taps_;
   const auto made =
       std::make_shared<PlanState>(std::move(state), runtime_.context, planner, runtime_.dry, confinement.siblings);
-  if (runtime_.dry) return Plan(made);
-  std::vector<std::byte*> addresses;
-  for (const Bound& bound : arrays_) {
-    append_addresses(bound.array, bound.array, addresses);
-    if (bound.kind == Bound::Kind::constant) wait_for_default_streams(bound.array);
-  }
-  if (!made->executable.set_up(addresses))
-    report_non_finite(arrays_, Bound::Kind::constant, made->precision, *runtime_.context);
+  if (!runtime_.dry) set_up(*made, arrays_);
   return Plan(made);
 }
 

@@ -27,7 +27,7 @@ class Binder {
 
   /// A constant, reversed for a correlation. `taps` is `given` with the input's rank.
   plan::Field kernel(const Input& given, const Input& taps, const std::vector<plan::WindowedAxis>& windows,
-                     bool correlate, Precision precision);
+                     bool correlate);
 
   /// Plans, and runs the set-up, which reads the constants. `state` has only its flags set.
   Plan make(const plan::Problem& problem, PlanArrays state, const Confinement& confinement = {});
@@ -36,6 +36,7 @@ class Binder {
   const RuntimeState& runtime_;
   UserBuffers buffers_;
   std::vector<Bound> arrays_;
+  bool has_idle_taps_ = false;
 };
 
 /// As `Runtime::plan`.

@@ -64,8 +64,8 @@ void add_links(const ChainBuilder& chain, Binder& binder, plan::ChainProblem& pr
       continue;
     }
     const auto& [kernel, windows, correlates, real] = std::get<ChainBuilder::Convolution>(link);
-    problem.links.emplace_back(plan::Convolving{
-        widened(binder.kernel(kernel, kernel, windows, correlates, chain.precision())), windows, correlates, real});
+    problem.links.emplace_back(
+        plan::Convolving{widened(binder.kernel(kernel, kernel, windows, correlates)), windows, correlates, real});
   }
 }
 

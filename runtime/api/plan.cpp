@@ -1,5 +1,6 @@
 #include "api/copying.hpp"
 #include "api/plan_state.hpp"
+#include "cuda/device.hpp"
 
 namespace weft {
 namespace detail {
@@ -31,6 +32,7 @@ std::vector<Bound> rebound(const PlanState& plan, std::span<const Input> inputs,
 /// The buffers of a run, once it is sure that the plan holds for these arrays.
 std::vector<std::byte*> addresses_for(const PlanState& plan, const std::vector<Bound>& arrays) {
   if (!plan.executable.program) reject("a plan from a dry run cannot run");
+  if (!plan.is_set_up) reject("the plan has no kernel, since the last that it was given was refused");
   std::vector<std::byte*> addresses;
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     const auto& [kind, role, array] = arrays[index];
@@ -77,18 +79,40 @@ struct JobState {
 
 namespace {
 
-void run(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, std::span<const Output> outputs) {
+/// Whether the plan's tasks can go straight on the stream.
+bool can_enqueue(const PlanState& plan, const CudaStream& stream) {
+  const exec::Program& program = *plan.executable.program;
+  return program.is_serial &&
+         plan.executable.memory.context->machine().devices[program.graph.ops.front().device].gpu == stream.gpu;
+}
+
+void wait_for(const CudaStream& stream) {
+  const auto current = cuda::make_current(stream.gpu);
+  cuda::synchronize(stream.handle);
+}
+
+void run(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, std::span<const Output> outputs,
+         const std::optional<CudaStream>& stream = {}) {
   JobState job(plan, inputs, outputs);
+  const bool enqueues = stream && can_enqueue(*plan, *stream);
+  if (stream && !enqueues) wait_for(*stream);
   // A serial program runs on the default stream itself.
   if (!plan->executable.program->is_serial) job.wait_for_streams();
-  job.run.complete();
+  job.run.complete(enqueues ? stream->handle : nullptr);
   job.throw_if_failed();
 }
 
-Job submit(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, std::span<const Output> outputs) {
+Job submit(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, std::span<const Output> outputs,
+           const std::optional<CudaStream>& stream = {}) {
   auto job = std::make_unique<JobState>(plan, inputs, outputs);
+  if (stream && can_enqueue(*plan, *stream)) {
+    job->run.enqueue(stream->handle);
+    return Job(std::move(job));
+  }
+  if (stream) wait_for(*stream);
   job->wait_for_streams();
   job->run.submit();
+  if (stream) job->run.wait();
   return Job(std::move(job));
 }
 
@@ -122,14 +146,43 @@ Plan::Plan(std::shared_ptr<detail::PlanState> state) : state_(std::move(state)) 
 
 void Plan::run() const { detail::run(state_, {}, {}); }
 void Plan::run(const Input& in, const Output& out) const { detail::run(state_, {&in, 1}, {&out, 1}); }
-void Plan::run_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs) const {
-  detail::run(state_, inputs, outputs);
+void Plan::run_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
+                  std::optional<CudaStream> stream) const {
+  detail::run(state_, inputs, outputs, stream);
 }
 
 Job Plan::submit() const { return detail::submit(state_, {}, {}); }
 Job Plan::submit(const Input& in, const Output& out) const { return detail::submit(state_, {&in, 1}, {&out, 1}); }
-Job Plan::submit_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs) const {
-  return detail::submit(state_, inputs, outputs);
+Job Plan::submit_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
+                    std::optional<CudaStream> stream) const {
+  return detail::submit(state_, inputs, outputs, stream);
+}
+
+void Plan::set_kernel(const Input& kernel, std::optional<CudaStream> stream) const {
+  if (!state_->takes_kernels || !state_->executable.program)
+    detail::reject("only a convolution or a correlation that can run takes another kernel");
+  std::vector<detail::Bound> arrays = state_->arrays;
+  if (!detail::same_layout(kernel, arrays.front().array))
+    detail::reject("the kernel differs in shape, type, strides or location from the plan's");
+  detail::check_addresses(kernel, "kernel", *state_->executable.memory.context);
+  arrays.front().array = kernel;
+  if (stream) detail::wait_for(*stream);
+  detail::set_up(*state_, arrays);
+}
+
+void detail::set_up(PlanState& plan, const std::vector<Bound>& arrays) {
+  const exec::Context& context = *plan.executable.memory.context;
+  std::vector<std::byte*> addresses;
+  plan.is_set_up = false;
+  for (std::size_t index = 0; index < arrays.size(); ++index) {
+    const auto& [kind, role, array] = arrays[index];
+    append_addresses(array, plan.arrays[index].array, addresses);
+    if (kind != Bound::Kind::constant) continue;
+    wait_for_default_streams(array);
+    if (plan.has_idle_taps) name_non_finite(array, role, plan.precision, context);
+  }
+  if (!plan.executable.set_up(addresses)) report_non_finite(arrays, Bound::Kind::constant, plan.precision, context);
+  plan.is_set_up = true;
 }
 
 std::string Plan::describe() const { return state_->executable.blueprint.description; }

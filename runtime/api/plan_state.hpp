@@ -13,6 +13,8 @@ struct PlanArrays {
   plan::Aliasing aliasing = plan::Aliasing::none;
   int line_axis = -1;              ///< of a real transform
   bool reads_pairs = false;        ///< real arrays on a GPU may be taken as complex ones, so their alignment matters
+  bool takes_kernels = false;      ///< its first array is one
+  bool has_idle_taps = false;      ///< they are left out of a spectrum, and so of its check for NaNs
   std::vector<Bound> arrays = {};  ///< in the order of their buffers
 };
 
@@ -22,7 +24,11 @@ struct PlanState : PlanArrays {
       : PlanArrays(std::move(known)), executable(context, planner, dry, siblings) {}
 
   exec::Executable executable;
+  std::atomic<bool> is_set_up = false;
 };
+
+/// Fills what the plan keeps from the constants among `arrays`, which stand for its own.
+void set_up(PlanState& plan, const std::vector<Bound>& arrays);
 
 /// The times of the latest run if there has been one, and otherwise predicted ones.
 Stats stats_of(exec::Executable& executable);

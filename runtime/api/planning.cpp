@@ -26,11 +26,11 @@ Plan plan_filter(const RuntimeState& runtime, const Input& in, const Input& give
   detail::Binder binder(runtime);
   plan::ConvolutionProblem problem{.axes = detail::windows_of(in.shape, kernel.shape, options, correlate),
                                    .conjugate_kernel = correlate};
-  problem.kernel = binder.kernel(given_kernel, kernel, problem.axes, correlate, precision);
+  problem.kernel = binder.kernel(given_kernel, kernel, problem.axes, correlate);
   problem.in = binder.input(in, "input");
   problem.out = binder.output(out, "output");
   if (detail::aliasing_of(in, out, -1) != plan::Aliasing::none) problem.aliasing = plan::Aliasing::overlapping;
-  return binder.make(problem, {precision, problem.aliasing});
+  return binder.make(problem, {.precision = precision, .aliasing = problem.aliasing, .takes_kernels = true});
 }
 
 /// The taps of a transformed kernel. The planner chooses its own frame, so a spectrum of any frame serves.

@@ -58,6 +58,7 @@ plan::Machine imagined(const MachineModel& model) {
 }  // namespace
 
 Runtime::Runtime(const RuntimeOptions& options) : state_(std::make_shared<detail::RuntimeState>()) {
+  exec::Engine::check_process();
   if (options.gpu_memory < 0 || options.host_memory < 0) reject("a memory budget cannot be negative");
   if (options.cpus.value_or(0) < 0) reject("the number of CPU workers cannot be negative");
   const exec::Limits limits{options.gpu_memory, options.host_memory, options.fused_kernels, options.scratch_folder};
@@ -77,6 +78,7 @@ namespace {
 
 Array allocate_pieces(const Dims& shape, DType type, const std::vector<std::pair<Box, int>>& boxes,
                       const detail::RuntimeState& state) {
+  exec::Engine::check_process();
   exec::Context& context = *state.context;
   const std::lock_guard lock(context.planning);
   const auto owners = std::make_shared<std::vector<std::shared_ptr<void>>>();

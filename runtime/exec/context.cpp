@@ -2,6 +2,7 @@
 
 #include "cuda/device.hpp"
 #include "host/memory.hpp"
+#include "topology/quotas.hpp"
 
 namespace weft::exec {
 

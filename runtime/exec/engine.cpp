@@ -1,10 +1,17 @@
 #include "exec/engine.hpp"
 
+#include <atomic>
+
+#include <pthread.h>
+
 #include "cuda/device.hpp"
 #include "exec/host_links.hpp"
 
 namespace weft::exec {
 namespace {
+
+std::atomic<bool> is_running = false;
+bool is_orphaned = false;
 
 std::vector<int> numa_nodes_of(const std::vector<int>& gpus) {
   std::vector<int> nodes;
@@ -22,6 +29,8 @@ std::shared_ptr<Engine> Engine::acquire(const std::vector<int>& gpus, int cpu_wo
   static Engine* engine = nullptr;
   static int owners = 0;
 
+  [[maybe_unused]] static const int kWatching = pthread_atfork(nullptr, nullptr, [] { is_orphaned = is_running; });
+  check_process();
   topology::Host host = topology::survey_host();
   if (cpu_workers > static_cast<int>(host.cores.size())) {
     throw Error(ErrorCode::no_device, std::to_string(cpu_workers) +
@@ -31,10 +40,22 @@ std::shared_ptr<Engine> Engine::acquire(const std::vector<int>& gpus, int cpu_wo
   const std::lock_guard lock(mutex);
   if (owners == 0) engine = new Engine(std::move(host), gpus, cpu_workers);
   ++owners;
+  is_running = true;
   return {engine, [](Engine* shared) {
+            // Its threads are not there to be stopped.
+            if (is_orphaned) return;
             const std::lock_guard stopping(mutex);
-            if (--owners == 0) delete shared;
+            if (--owners > 0) return;
+            delete shared;
+            is_running = false;
           }};
+}
+
+void Engine::check_process() {
+  if (is_orphaned)
+    throw Error(
+        ErrorCode::no_device,
+        "Weft cannot be used in a process that was forked while it ran; start that process afresh, as by spawn");
 }
 
 Engine::Engine(topology::Host host, const std::vector<int>& gpus, int cpu_workers)

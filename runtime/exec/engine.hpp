@@ -17,6 +17,9 @@ class Engine {
   /// owner. A negative `cpu_workers` takes the cores that the GPUs leave.
   static std::shared_ptr<Engine> acquire(const std::vector<int>& gpus, int cpu_workers);
 
+  /// Throws in the child of a fork that left a running engine behind.
+  static void check_process();
+
   Engine(topology::Host host, const std::vector<int>& gpus, int cpu_workers);
 
   [[nodiscard]] const topology::Host& host() const { return host_; }

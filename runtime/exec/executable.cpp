@@ -78,7 +78,7 @@ void Executable::allocate() {
     const bool has_arena = setup_->graph.needs[device].arena + program->graph.needs[device].arena > 0;
     const bool is_gpu = context.machine().devices[device].is_gpu();
     memory.workspace->grow(device, passing_bytes(device), streams && has_arena && !is_gpu);
-    charges_.push_back(context.charge(device, program->held_bytes(device)));
+    charges_.push_back(context.charge(device, setup_->held_bytes(device) + program->held_bytes(device)));
     gpus_check = gpus_check || (is_gpu && (setup_->checks_on(device) || program->checks_on(device)));
     if (is_gpu && program->streams_to_gpus && program->backends[device]) {
       context.engine().stager(context.machine().devices[device].gpu);
@@ -89,15 +89,12 @@ void Executable::allocate() {
 }
 
 bool Executable::set_up(const std::vector<std::byte*>& arrays) {
-  bool all_finite = true;
-  if (setup_ && !setup_->graph.ops.empty()) {
-    Run run(arrays, *setup_, memory);
-    run.complete();
-    all_finite = run.outcome();
-  }
-  setup_.reset();
+  if (setup_->graph.ops.empty()) return true;
+  Run run(arrays, *setup_, memory);
+  run.complete();
+  const auto turn = memory.workspace->hold_turn();
   memory.timeline.clear();
-  return all_finite;
+  return run.outcome();
 }
 
 }  // namespace weft::exec

@@ -13,7 +13,7 @@ struct Executable {
   /// a workspace of its own.
   Executable(const std::shared_ptr<Context>& context, const Planner& planner, bool dry, int siblings);
 
-  /// Runs the graph that fills the kept buffers, once. Returns whether all was finite.
+  /// Runs the graph that fills the kept buffers. Returns whether all was finite.
   bool set_up(const std::vector<std::byte*>& arrays);
 
   [[nodiscard]] const plan::Graph& graph() const { return program ? program->graph : blueprint.run; }

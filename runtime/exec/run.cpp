@@ -36,7 +36,26 @@ void Run::end() {
   ended_.notify_all();
 }
 
-void Run::complete() {
+void Run::enqueue(void* stream) {
+  const auto current = cuda::make_current(machine_.devices[program_.graph.ops.front().device].gpu);
+  auto turn = shared_.workspace->hold_turn();
+  stream_ = stream;
+  waits_for_tasks_ = false;
+  begin();
+  run_ranges();
+  driver_ = std::jthread([this, wait = cuda::mark(stream)] {
+    try {
+      wait();
+    } catch (...) {
+      fail(std::current_exception());
+    }
+    end();
+  });
+  static_cast<void>(turn.release());  // NOLINT(bugprone-unused-return-value): the thread ends it
+}
+
+void Run::complete(void* stream) {
+  stream_ = stream;
   if (!program_.is_serial) choose_routes();
   const auto turn = shared_.workspace->hold_turn();
   begin();
@@ -91,8 +110,8 @@ void Run::run_here(std::size_t begin, std::size_t end) {
   for (std::size_t index = begin; index < end; ++index) {
     if (ops[index].kind != Op::Kind::task) continue;
     shared_.timeline[index].begin = starpu::Clock::now();
-    run_task(index, 0, nullptr);
-    if (gpu >= 0) cuda::synchronize(nullptr);
+    run_task(index, 0, stream_);
+    if (gpu >= 0 && waits_for_tasks_) cuda::synchronize(stream_);
     shared_.timeline[index].end = starpu::Clock::now();
     done_seconds_ += ops[index].seconds;
   }

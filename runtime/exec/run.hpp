@@ -30,8 +30,10 @@ class Run {
   /// Returns at once.
   void submit();
 
-  /// Submits and waits, or does a serial program's tasks on this thread.
-  void complete();
+  /// Submits and waits, or does a serial program's tasks on this thread, and on a GPU on `stream`.
+  void complete(void* stream = nullptr);
+  /// Puts a serial program's tasks on a stream of its GPU, once it is this run's turn.
+  void enqueue(void* stream);
 
   bool wait_for(double seconds);
   void wait();
@@ -70,8 +72,10 @@ class Run {
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
   Round round_;
+  void* stream_ = nullptr;
+  bool waits_for_tasks_ = true;
   std::atomic<double> done_seconds_ = 0;
-  std::jthread driver_;  ///< of a submitted run with a loop
+  std::jthread driver_;  ///< of a submitted run with a loop, or an enqueued one
 };
 
 }  // namespace weft::exec

@@ -1,36 +1,34 @@
 #include "exec/starpu_session.hpp"
 
+#include <sched.h>
 #include <starpu.h>
 
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <map>
+#include <optional>
 
 #include "cuda/device.hpp"
-#include "exec/cache_folder.hpp"
+#include "exec/calibration.hpp"
 
 namespace weft::exec {
 namespace {
 
-namespace fs = std::filesystem;
-
-/// Sets a variable that StarPU reads when it starts, unless the user has.
-class DefaultVariable {
+/// Sets a variable that StarPU reads when it starts, and then puts back what was there.
+class Variable {
  public:
-  DefaultVariable(const char* name, const std::string& value) : name_(std::getenv(name) == nullptr ? name : nullptr) {
-    if (name_ != nullptr) setenv(name_, value.c_str(), 0);
+  Variable(const char* name, const std::string& value) : name_(name) {
+    if (const char* before = std::getenv(name)) before_ = before;
+    setenv(name, value.c_str(), 1);
   }
-  DefaultVariable(const DefaultVariable&) = delete;
-  DefaultVariable& operator=(const DefaultVariable&) = delete;
-  ~DefaultVariable() {
-    if (name_ != nullptr) unsetenv(name_);
-  }
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+  ~Variable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
 
  private:
   const char* name_;
+  std::optional<std::string> before_;
 };
 
 /// Puts back the handlers that StarPU replaces when it starts. Even when told not to catch signals, it reinstalls those
@@ -50,21 +48,11 @@ class SignalHandlers {
   std::map<int, struct sigaction> saved_{{SIGINT, {}}, {SIGSEGV, {}}, {SIGABRT, {}}, {SIGTRAP, {}}};
 };
 
-/// StarPU ends the process if it finds a calibration that another start has not finished. While this lives, it is
-/// marked as unfinished.
-class CalibrationMark {
- public:
-  explicit CalibrationMark(const fs::path& folder) : mark_(folder / "whole") {
-    std::error_code ignored;
-    if (!fs::remove(mark_, ignored)) fs::remove_all(folder / "bus", ignored);
-  }
-  CalibrationMark(const CalibrationMark&) = delete;
-  CalibrationMark& operator=(const CalibrationMark&) = delete;
-  ~CalibrationMark() { const std::ofstream mark(mark_); }
-
- private:
-  fs::path mark_;
-};
+/// An idle core's worker would otherwise spin on while the threads that read its next box wait for the core.
+unsigned give_way(void* /*argument*/) {
+  if (starpu_worker_get_type(starpu_worker_get_id()) == STARPU_CPU_WORKER) sched_yield();
+  return 1;
+}
 
 starpu_conf configuration(const std::vector<int>& gpus, const topology::Placement& placement) {
   if (gpus.size() > STARPU_MAXCUDADEVS) {
@@ -98,19 +86,20 @@ StarpuSession::StarpuSession(const std::vector<int>& gpus, const topology::Place
   for (const int gpu : gpus) cuda::free_memory(gpu);
   const auto current = gpus.empty() ? nullptr : cuda::make_current(gpus.front());
   const SignalHandlers handlers;
-  // Runs that see different devices keep different figures, and StarPU would otherwise measure again at each change.
-  const CacheFolder folder("bus-" + std::to_string(cuda::gpu_count()) + "-gpus");
-  const CalibrationMark mark(folder.path());
-  const DefaultVariable quiet("STARPU_SILENT", "1");
-  const DefaultVariable models("STARPU_PERF_MODEL_DIR", folder.path());
+  std::optional<Calibration> calibration;
+  if (!is_guest_) calibration.emplace();
+  const Variable quiet("STARPU_SILENT", std::getenv("STARPU_SILENT") == nullptr ? "1" : std::getenv("STARPU_SILENT"));
+  const Variable models("STARPU_PERF_MODEL_DIR", calibration ? calibration->path() : "");
   if (const int status = starpu_init(&conf); status != 0) {
     throw Error(ErrorCode::device_failure, std::string("StarPU cannot start: ") + std::strerror(-status));
   }
+  if (!is_guest_) idle_hook_ = starpu_idle_hook_register(give_way, nullptr);
   sleep();
 }
 
 StarpuSession::~StarpuSession() {
   wake();
+  if (idle_hook_ >= 0) starpu_idle_hook_deregister(idle_hook_);
   starpu_shutdown();
 }
 

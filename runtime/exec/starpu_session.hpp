@@ -21,6 +21,7 @@ class StarpuSession {
 
  private:
   bool is_guest_;
+  int idle_hook_ = -1;
 };
 
 }  // namespace weft::exec

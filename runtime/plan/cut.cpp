@@ -188,6 +188,8 @@ class CutSearch {
     result.cut.seconds = first + compute + leave + filling + std::max((rounds - 1) * compute, (boxes - 1) * bus) +
                          kHiddenShare * std::min(rounds * compute, boxes * bus) +
                          (result.boxes > 1 || in_.remote || out_.remote ? kWakeSeconds : 0);
+    if (!device_.is_gpu() && (in_.is_on_disk || out_.is_on_disk))
+      result.cut.seconds += static_cast<double>(result.memory) / kFirstTouchRate;
     return result;
   }
 

@@ -18,6 +18,9 @@ struct PlacedPass {
   bool may_overwrite_input = false;
 };
 
+/// A job on files runs once, so it also pays for the first touch of its host memory, at this many bytes a second.
+inline constexpr double kFirstTouchRate = 2e9;
+
 struct Cut {
   Dims box;  ///< of the output
   double seconds = 0;

@@ -67,6 +67,11 @@ class Homes {
   std::vector<Share> shares_;
 };
 
+double epsilon_of(Precision precision) {
+  return precision == Precision::float32 ? std::numeric_limits<float>::epsilon()
+                                         : std::numeric_limits<double>::epsilon();
+}
+
 /// Adds `field` to the phase's sides.
 SideUse use(Phase& phase, const Field& field, SideUse::Access access = SideUse::Access::read) {
   phase.sides.push_back(field);
@@ -128,8 +133,7 @@ Recipe deconvolution_recipe(const DeconvolutionProblem& problem, const Machine& 
   recipe.parts.push_back({{mean, estimate, {flat}}});
 
   // A blurred estimate this far below the mean is the transforms' rounding.
-  const double vanishing =
-      precision == Precision::float32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+  const double vanishing = epsilon_of(precision);
   blur.phase.in = correct.phase.out = estimate;
   blur.phase.out = correct.phase.in = ratio;
   blur.phase.stages.push_back(
@@ -155,8 +159,10 @@ Recipe match_recipe(const MatchProblem& problem, const Machine& machine, const T
   Phase& phase = part.phase;
   recipe.summary = append_convolution(part, {templates, problem.axes, false, true}, precision, lengths, true) + ", " +
                    std::to_string(batch) + " templates at a time";
+  // Equal scores come out of the transforms with unequal rounding.
+  const double tie = 8 * epsilon_of(precision_of(problem.out.type));
   Stage summarise = reduction_stage(
-      0, {.statistic = Statistic::moments_and_maximum, .inputs = batch, .run = batch, .accumulates = true});
+      0, {.statistic = Statistic::moments_and_maximum, .inputs = batch, .run = batch, .accumulates = true, .tie = tie});
   phase.stages.push_back(summarise);
 
   Homes homes(recipe, machine, team, phase, problem.out, where);

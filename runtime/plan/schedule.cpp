@@ -21,7 +21,10 @@ class Scheduler {
     overflow_ = overflow;
     make_passes(grouping);
     share_passes(residence);
+    const Index host_bytes = result_.ledger.used_on(kHost);
     place_arrays();
+    if (phase_.in.fragments.front().device == machine_.disk)
+      result_.merit.seconds = static_cast<double>(result_.ledger.used_on(kHost) - host_bytes) / kFirstTouchRate;
     if (result_.ledger.used_on(kHost) > machine_.devices[kHost].memory) return std::nullopt;
     for (ScheduledPass& pass : result_.passes) {
       if (!cut(pass)) return std::nullopt;

@@ -2,10 +2,11 @@
 
 #include <hwloc.h>
 
-#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <memory>
+
+#include "topology/quotas.hpp"
 
 namespace weft::topology {
 namespace {
@@ -34,41 +35,6 @@ Index cache_share(hwloc_obj_t unit) {
   return std::max<Index>(bytes, 1 << 19);
 }
 
-/// In a file of words; the first if `key` is empty, and -1 if there is none.
-Index number_after(const std::filesystem::path& path, const std::string& key) {
-  std::ifstream table(path);
-  for (std::string word; word != key && table >> word;) {
-  }
-  Index number = 0;
-  return table >> number ? number : -1;
-}
-
-/// Of a control group. Its files' cache gives way, so only the anonymous memory counts against it.
-struct MemoryLimit {
-  Index bytes;
-  std::filesystem::path table;
-  std::string key;
-};
-
-/// Of this process's groups and all above them, in either version. A container sees its own group as the root.
-std::vector<MemoryLimit> memory_limits() {
-  std::vector<MemoryLimit> limits;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string number, controllers, group;
-       std::getline(groups, number, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
-    const bool is_unified = controllers.empty();
-    if (!is_unified && controllers != "memory") continue;
-    std::filesystem::path folder = "/sys/fs/cgroup/" + controllers;
-    for (const std::filesystem::path& name : std::filesystem::path(group)) {
-      folder /= name.relative_path();
-      const Index bytes = number_after(folder / (is_unified ? "memory.max" : "memory.limit_in_bytes"), "");
-      if (bytes > 0 && bytes < Index{1} << 60)
-        limits.push_back({bytes, folder / "memory.stat", is_unified ? "anon" : "total_rss"});
-    }
-  }
-  return limits;
-}
-
 }  // namespace
 
 Host survey_host() {
@@ -80,6 +46,7 @@ Host survey_host() {
   Host host;
   host.packages = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE);
   host.numa_nodes = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE);
+  host.threads = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
   host.memory = static_cast<Index>(hwloc_get_root_obj(topology)->total_memory);
   hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
   const char* model = package == nullptr ? nullptr : hwloc_obj_get_info_by_name(package, "CPUModel");
@@ -92,15 +59,8 @@ Host survey_host() {
     host.cores.push_back({unit->logical_index, unit->os_index, hwloc_bitmap_first(unit->nodeset)});
     host.cache_per_core = cache_share(unit);
   }
+  host.cores.resize(std::min(std::ssize(host.cores), core_quota()));
   return host;
-}
-
-Index free_host_memory() {
-  const Index kibibytes = number_after("/proc/meminfo", "MemAvailable:");
-  static const std::vector<MemoryLimit> kLimits = memory_limits();
-  Index free = kibibytes < 0 ? std::numeric_limits<Index>::max() : kibibytes << 10;
-  for (const auto& [bytes, table, key] : kLimits) free = std::min(free, bytes - number_after(table, key));
-  return free;
 }
 
 int numa_node_of(const std::string& pci_address) {

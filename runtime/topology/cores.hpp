@@ -19,15 +19,13 @@ struct Host {
   std::string processor;
   int packages = 1;
   int numa_nodes = 1;
+  int threads = 1;  ///< of the hardware, within the process's control group
   Index memory = 0;
   Index cache_per_core = 0;  ///< its second level, and part of its share of the third
-  std::vector<Core> cores;   ///< within the calling thread's affinity mask
+  std::vector<Core> cores;   ///< within the calling thread's affinity mask, and no more than its quota of time
 };
 
 Host survey_host();
-
-/// What the system could give this process now without swapping, within its control groups.
-Index free_host_memory();
 
 /// The NUMA node nearest a PCI device, counted as in Core.
 int numa_node_of(const std::string& pci_address);

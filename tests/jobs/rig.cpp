@@ -13,11 +13,27 @@ namespace {
 /// Keeps StarPU running from test to test, and holds the tests' own arrays outside the budgets under test.
 std::optional<Runtime> keeper;
 
-struct KeeperRelease : Catch::EventListenerBase {
+/// WEFT_TEST_DEVICES, and the number that it starts with.
+std::pair<std::string, int> chosen_devices() {
+  const char* chosen = std::getenv("WEFT_TEST_DEVICES");
+  const std::string name = chosen == nullptr ? "cpu" : chosen;
+  return {name, std::max(std::atoi(name.c_str()), 1)};
+}
+
+struct RigLifetime : Catch::EventListenerBase {
   using EventListenerBase::EventListenerBase;
+
+  void testRunStarting(const Catch::TestRunInfo& /*run*/) override {
+    constexpr int kAllSkipped = 4;
+    const auto [name, count] = chosen_devices();
+    if (name.find("gpu") == std::string::npos || gpu_count() >= count) return;
+    std::puts("skipped: too few GPUs");
+    std::exit(kAllSkipped);
+  }
+
   void testRunEnded(const Catch::TestRunStats& /*stats*/) override { keeper.reset(); }
 };
-CATCH_REGISTER_LISTENER(KeeperRelease)
+CATCH_REGISTER_LISTENER(RigLifetime)
 
 const Runtime& kept_runtime() {
   rig_options();
@@ -33,14 +49,11 @@ Array on_host(const Array& block) {
 }  // namespace
 
 RuntimeOptions rig_options() {
-  const char* chosen = std::getenv("WEFT_TEST_DEVICES");
-  const std::string name = chosen == nullptr ? "cpu" : chosen;
-  const int count = std::max(std::atoi(name.c_str()), 1);
+  const auto [name, count] = chosen_devices();
   RuntimeOptions options;
   options.sharing = Sharing::even;
   options.gpus.emplace();
   if (name.find("gpu") != std::string::npos) {
-    if (gpu_count() < count) SKIP("too few GPUs");
     for (int gpu = 0; gpu < count; ++gpu) options.gpus->push_back(gpu);
     if (name != "gpu+cpu") options.cpus = 0;
   }

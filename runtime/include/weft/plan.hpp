@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,12 @@ struct Stats {
   std::vector<DeviceStats> devices;
   std::vector<LinkStats> links;
   std::vector<Event> events;  ///< of the iterations or batches of a job, only the last
+};
+
+/// A cudaStream_t of the caller's.
+struct CudaStream {
+  int gpu = 0;
+  void* handle = nullptr;
 };
 
 /// A submitted run. Its arrays must stay alive and untouched until it ends. Destroying it waits, and drops any error.
@@ -89,8 +96,17 @@ class Plan {
   Job submit(const Input& in, const Output& out) const;
 
   /// The same for a plan with more arrays, in the order in which it was given them. Those left out stay as planned.
-  void run_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs) const;
-  Job submit_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs) const;
+  ///
+  /// With a stream, the run comes after the work on it, and before what is put on it once the call has returned. If the
+  /// plan works on that GPU alone, `submit_on` only enqueues it there; otherwise it returns when the run is done.
+  void run_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
+              std::optional<CudaStream> stream = {}) const;
+  Job submit_on(const std::vector<Input>& inputs, const std::vector<Output>& outputs,
+                std::optional<CudaStream> stream = {}) const;
+
+  /// Gives a convolution or a correlation another kernel of the same layout, for the runs that are asked for later.
+  /// After a failure it needs a kernel again.
+  void set_kernel(const Input& kernel, std::optional<CudaStream> stream = {}) const;
 
   /// The passes and their boxes, in words.
   [[nodiscard]] std::string describe() const;

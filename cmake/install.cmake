@@ -1,0 +1,31 @@
+# A prefix that can be moved: the library, the command, the headers, and the StarPU that the set-up built.
+include(CMakePackageConfigHelpers)
+
+# Each finds Weft's libraries relative to itself, and the others where the build found them.
+set_target_properties(weft PROPERTIES INSTALL_RPATH "$ORIGIN/weft")
+install(TARGETS weft EXPORT weft LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+install(TARGETS weft_calibrate DESTINATION lib/weft)
+if(WEFT_OWN_STARPU)
+  file(GLOB starpu_files ${STARPU_LIBDIR}/libstarpu-1.4.so.*)
+  install(FILES ${starpu_files} DESTINATION lib/weft)
+  install(FILES ${STARPU_PREFIX}/COPYING.LGPL ${PROJECT_SOURCE_DIR}/scripts/starpu.patch DESTINATION share/doc/weft/starpu)
+endif()
+if(TARGET weft_cli)
+  set_target_properties(weft_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+  install(TARGETS weft_cli DESTINATION bin)
+endif()
+install(DIRECTORY bindings/c/include/ codelets/spec/include/ runtime/include/ DESTINATION include)
+install(FILES bindings/fortran/weft.f90 DESTINATION include)
+install(FILES LICENSE README.md DESTINATION share/doc/weft)
+
+install(EXPORT weft NAMESPACE weft:: FILE weft-targets.cmake DESTINATION lib/cmake/weft)
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/weft-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake DESTINATION lib/cmake/weft)
+configure_file(cmake/weft.pc.in weft.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/weft.pc DESTINATION lib/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_STRIP_FILES ON)
+  include(CPack)
+endif()

@@ -1,0 +1,4 @@
+include(${CMAKE_CURRENT_LIST_DIR}/weft-targets.cmake)
+
+# Compiled with the caller's own compiler, since Fortran's module files are not portable.
+get_filename_component(WEFT_FORTRAN_SOURCE ${CMAKE_CURRENT_LIST_DIR}/../../../include/weft.f90 ABSOLUTE)
