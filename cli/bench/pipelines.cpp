@@ -108,6 +108,7 @@ class PipelineBench {
   static std::vector<std::complex<double>> derivative_factors(Index length) {
     std::vector<std::complex<double>> factors;
     const auto n = static_cast<double>(length);
+    factors.reserve(length);
     for (Index bin = 0; bin < length; ++bin)
       factors.emplace_back(0,
                            2 * std::numbers::pi * static_cast<double>(2 * bin < length ? bin : bin - length) / n / n);

@@ -93,14 +93,15 @@ struct Tally {
     second += weight * deviation * deviation + part.im;
   }
 
-  /// What a value must pass to count as more than `value`.
-  WEFT_HD static double bar(double value, const ReduceCall& call) {
-    if constexpr (What == Statistic::moments_and_maximum) return value + call.reduce.what.tie * std::fabs(value);
+  /// The least that ties with `value`.
+  WEFT_HD static double floor_of(double value, const ReduceCall& call) {
+    if constexpr (What == Statistic::moments_and_maximum) return value - call.reduce.what.tie * std::fabs(value);
     return value;
   }
 
   WEFT_HD void challenge(double value, double at, const ReduceCall& call) {
-    const bool ties = (value <= bar(best, call) && best <= bar(value, call)) || (value != value && best != best);
+    const bool ties =
+        (floor_of(value, call) <= best && floor_of(best, call) <= value) || (value != value && best != best);
     const bool wins = ties ? at < index : value > best || value != value;
     best = wins ? value : best;
     index = wins ? at : index;
@@ -112,7 +113,7 @@ struct Tally {
     if constexpr (What == Statistic::sum || kMoments) sum += deviation;
     if constexpr (kMoments) second += deviation * deviation;
     if constexpr (kExtremum) {
-      const bool wins = !(kSign * sample <= bar(best, call)) && best == best;
+      const bool wins = !(floor_of(kSign * sample, call) <= best) && best == best;
       best = wins ? kSign * sample : best;
       index = wins ? at : index;
     }

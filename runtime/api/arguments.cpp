@@ -103,7 +103,8 @@ bool holds_index(DType type, Index largest) {
 void check_output_layout(const Output& array, bool is_index) {
   check_layout(array, "output");
   const DType type = array.type();
-  if (!is_floating(type) && !(is_index && (type == DType::int32 || type == DType::int64))) {
+  const bool counts = is_index && (type == DType::int32 || type == DType::int64);
+  if (!is_floating(type) && !counts) {
     reject(std::string("the output must be ") + (is_index ? "int32, int64, " : "") +
            "float32, float64, complex64 or complex128, not " + name_of(type));
   }

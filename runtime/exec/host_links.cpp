@@ -69,7 +69,8 @@ topology::HostLinks host_links(int gpu, int staging_threads, const std::function
   const std::array rates{&links.pinned.up,   &links.pinned.down,   &links.pinned.both,
                          &links.pageable.up, &links.pageable.down, &links.pageable.both};
   std::ifstream stored(path);
-  if (std::ranges::all_of(rates, [&](double* rate) { return stored >> *rate && *rate > 1e6; })) return links;
+  for (double* rate : rates) stored >> *rate;
+  if (stored && std::ranges::all_of(rates, [](const double* rate) { return *rate > 1e6; })) return links;
   try {
     links = measure(gpu, stager());
   } catch (const Error& error) {

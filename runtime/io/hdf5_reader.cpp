@@ -62,7 +62,7 @@ void read_attributes(hid_t dataset, ArrayInfo& info) {
   if (count_of(labels) != info.shape.size()) return;
   const Hdf5Id type = H5Aget_type(labels);
   std::array<char*, Dims::kCapacity> texts{};
-  if (H5Tis_variable_str(type) <= 0 || H5Aread(labels, type, texts.data()) < 0) return;
+  if (H5Tis_variable_str(type) <= 0 || H5Aread(labels, type, static_cast<void*>(texts.data())) < 0) return;
   for (char* text : std::span(texts).first(info.shape.size())) {
     std::string label = text == nullptr ? "" : text;
     H5free_memory(text);

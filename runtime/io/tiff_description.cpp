@@ -50,7 +50,7 @@ class StackReader {
     for (std::string key, value; std::getline(lines, key, '=') && std::getline(lines, value);) keys[key] = value;
     for (const auto& [letter, key] : {std::pair{'T', "frames"}, {'Z', "slices"}, {'C', "channels"}}) {
       // The channels of a colour picture are its samples.
-      const Index extent = number_in<Index>(keys[key], 1);
+      const auto extent = number_in<Index>(keys[key], 1);
       if (letter != 'C' || pages_.page.axes == "YX" ||
           stack_.planes * extent <= number_in(keys["images"], pages_.count))
         add_axis(letter, extent);
@@ -177,7 +177,7 @@ class StackReader {
 
   TiffStack checked(bool may_lack_pages) {
     checked_bytes(file_, stack_.info);
-    if (stack_.planes != pages_.count && !(may_lack_pages && pages_.count == 1)) {
+    if (stack_.planes != pages_.count && (!may_lack_pages || pages_.count != 1)) {
       file_.fail(std::string(stack_.planes > pages_.count ? "the file is cut short: " : "") + "its description has " +
                  std::to_string(stack_.planes) + " planes, but it has " + std::to_string(pages_.count) + " pages");
     }

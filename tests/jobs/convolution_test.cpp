@@ -144,6 +144,26 @@ TEST_CASE("a NaN or an infinity is an error that names its index and spares the 
   }
 }
 
+TEST_CASE("a plan takes another kernel, and needs one after a refusal", "[devices]") {
+  const Scenario job = convolution({40, 50}, {5, 6}, {0, 1});
+  Random random(3);
+  const Grid samples = random_grid(job.in_shape, job.in_type, random);
+  const Grid taps = random_grid(job.kernel_shape, job.in_type, random);
+  const Placed in(job.in_shape, job.in_type);
+  const Placed first(job.kernel_shape, job.in_type);
+  const Placed second(job.kernel_shape, job.in_type);
+  const Placed out(job.out_shape, job.in_type);
+  in.write(samples);
+  first.write(Grid(job.kernel_shape));
+  const Plan plan = Runtime(rig_options()).plan_convolution(in.array, first.array, out.array);
+  CHECK(refusal([&] { plan.set_kernel(second.array); }, "kernel is NaN") == ErrorCode::not_finite);
+  CHECK(refusal([&] { plan.run(); }, "no kernel") == ErrorCode::invalid_argument);
+  second.write(taps);
+  plan.set_kernel(second.array);
+  plan.run();
+  CHECK(job.error(out.read(), samples, taps) <= tolerance(Precision::float64));
+}
+
 TEST_CASE("a kernel may be given as its spectrum", "[devices]") {
   const DType type = GENERATE(DType::float64, DType::complex128);
   const Scenario job = convolution({40, 50}, {5, 6}, {0, 1}, type);

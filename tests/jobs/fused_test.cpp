@@ -2,6 +2,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <numbers>
 
 #include "jobs/rig.hpp"
 #include "spec/on_chip.hpp"
@@ -26,11 +27,36 @@ std::string check_on(Location gpu, const Scenario& job) {
   return plan.describe();
 }
 
+Location require_gpu() {
+  const Location gpu = require_own_memories(1).front();
+  if (gpu.kind != Location::Kind::gpu) SKIP("needs a GPU");
+  return gpu;
+}
+
+/// Forward, multiply and inverse at exactly the length of `axis`, which the planner would choose for a convolution.
+void check_cyclic_shift(Location gpu, const Dims& shape, int axis, DType type) {
+  Random random(1);
+  const Grid samples = random_grid(shape, type, random);
+  const Index length = shape[axis];
+  AxisVector ramp{axis};
+  for (Index bin = 0; bin < length; ++bin) {
+    const long double turn = static_cast<long double>(bin) / static_cast<long double>(length);
+    ramp.values.emplace_back(std::polar(1.0L, -2 * std::numbers::pi_v<long double> * turn));
+  }
+  const Placed values(shape, type, gpu);
+  values.write(samples);
+  Runtime(rig_options())
+      .plan(Pipeline().fft({{axis}}).multiply({ramp}).ifft({{axis}}), values.array, values.array)
+      .run();
+  INFO(to_string(shape) << ' ' << name_of(type));
+  CHECK(relative_error(values.read(), convolve(samples, Grid({1, 1}, {1}), shape, {axis}, {-1}, Boundary::wrap)) <=
+        tolerance(precision_of(type)));
+}
+
 }  // namespace
 
 TEST_CASE("every fused length is right, as rows and as columns", "[fused]") {
-  const Location gpu = require_own_memories(1).front();
-  if (gpu.kind != Location::Kind::gpu) SKIP("needs a GPU");
+  const Location gpu = require_gpu();
   const Precision precision = GENERATE(Precision::float32, Precision::float64);
   for (const OnChipLength& entry : kOnChipLengths) {
     const Index length = entry.length;
@@ -43,6 +69,8 @@ TEST_CASE("every fused length is right, as rows and as columns", "[fused]") {
       job.norm = static_cast<int>(Norm::ortho);
       check_on(gpu, job);
     }
+    check_cyclic_shift(gpu, {3, length}, 1, complex_type(precision));
+    check_cyclic_shift(gpu, {length, 5}, 0, complex_type(precision));
     for (const DType type : {real_type(precision), complex_type(precision)}) {
       Scenario job;
       job.kind = Scenario::Kind::convolve;
@@ -57,9 +85,25 @@ TEST_CASE("every fused length is right, as rows and as columns", "[fused]") {
   }
 }
 
+TEST_CASE("two axes of equal length agree with cuFFT when one kernel takes both", "[fused]") {
+  const Location gpu = require_gpu();
+  const auto [shape, type] =
+      GENERATE(std::pair{Dims{97, 256, 256}, DType::complex64}, std::pair{Dims{26, 360, 360}, DType::complex128});
+  Random random(3);
+  const Placed in(shape, type, gpu);
+  in.write(random_grid(shape, type, random));
+  const auto spectrum = [&](bool fused_kernels) {
+    RuntimeOptions options = rig_options();
+    options.fused_kernels = fused_kernels;
+    const Placed out(in.array.shape, in.array.type(), gpu);
+    Runtime(options).plan_fft(FftKind::fft, in.array, out.array, {{1, 2}, Norm::ortho}).run();
+    return out.read();
+  };
+  CHECK(relative_error(spectrum(true), spectrum(false)) <= tolerance(precision_of(type)));
+}
+
 TEST_CASE("small tiles of two axes are convolved by one kernel", "[fused]") {
-  const Location gpu = require_own_memories(1).front();
-  if (gpu.kind != Location::Kind::gpu) SKIP("needs a GPU");
+  const Location gpu = require_gpu();
   const DType type = GENERATE(DType::float32, DType::float64, DType::complex64, DType::complex128);
   for (int rule = 0; rule < 5; ++rule) {
     Scenario job;
@@ -77,8 +121,7 @@ TEST_CASE("small tiles of two axes are convolved by one kernel", "[fused]") {
 }
 
 TEST_CASE("lines too long for the chip are split, as rows and as columns", "[fused]") {
-  const Location gpu = require_own_memories(1).front();
-  if (gpu.kind != Location::Kind::gpu) SKIP("needs a GPU");
+  const Location gpu = require_gpu();
   const DType type = GENERATE(DType::float32, DType::float64, DType::complex64, DType::complex128);
   Random random(2);
   // A few taps in a long kernel keep the direct sums quick.

@@ -2,6 +2,8 @@
 #include <fftw3.h>
 #include <sched.h>
 #include <starpu.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #ifdef WEFT_CUDA
 #include <cuda_runtime_api.h>
@@ -90,7 +92,60 @@ TEST_CASE("the program's signal handlers, environment and FFTW plans are left al
   fftw_destroy_plan(plan);
 }
 
+TEST_CASE("use after a fork is an error, not a hang") {
+  const Runtime runtime;
+  std::vector<std::complex<float>> values(1 << 18);
+  const View view(values.data(), {64, 64, 64});
+  const Plan plan = runtime.plan_fft(FftKind::fft, view, view);
+  const std::vector<std::function<void()>> uses{[&] { plan.run(); }, [&] { plan.submit().wait(); },
+                                                [&] { transforms_ones(runtime); }, [] { Runtime(); }};
+  for (const auto& use : uses) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(20);
+      try {
+        use();
+      } catch (const Error& error) {
+        _exit(std::string(error.what()).find("forked") == std::string::npos ? 2 : 0);
+      }
+      _exit(1);
+    }
+    int status = -1;
+    REQUIRE(waitpid(child, &status, 0) == child);
+    CHECK(status == 0);
+  }
+  CHECK(transforms_ones(runtime));
+}
+
 #ifdef WEFT_CUDA
+TEST_CASE("a run comes between the work before and after it on the program's stream") {
+  if (gpu_count() == 0) SKIP("needs a GPU");
+  const Runtime runtime;
+  cudaStream_t stream = nullptr;
+  REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
+  const Dims shape{256, 256};
+  const std::size_t bytes = shape.product() * sizeof(float);
+  const Array source = Array::pinned(shape, DType::float32);
+  const Array result = Array::pinned(shape, DType::float32);
+  const Array in = runtime.make_array(shape, DType::float32, Location::gpu());
+  const float tap = 2;
+  float value = 0;
+  // The first plan is enqueued, and the second also needs the host.
+  for (const Array& out :
+       {runtime.make_array(shape, DType::float32, Location::gpu()), Array::pinned(shape, DType::float32)}) {
+    const Plan plan = runtime.plan_convolution(in, ConstView(&tap, {1, 1}), out);
+    std::fill_n(source.data<float>(), shape.product(), ++value);
+    cudaLaunchHostFunc(stream, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); }, nullptr);
+    cudaMemcpyAsync(in.view().data, source.view().data, bytes, cudaMemcpyDefault, stream);
+    Job job = plan.submit_on({}, {}, CudaStream{0, stream});
+    cudaMemcpyAsync(result.view().data, out.view().data, bytes, cudaMemcpyDefault, stream);
+    REQUIRE(cudaStreamSynchronize(stream) == cudaSuccess);
+    CHECK(std::abs(result.data<float>()[shape.product() - 1] - tap * value) < 1e-5);
+    job.wait();
+  }
+  cudaStreamDestroy(stream);
+}
+
 TEST_CASE("the program's GPU memory and current device survive a first start") {
   if (gpu_count() == 0) SKIP("needs a GPU");
   const int device = gpu_count() - 1;
