@@ -3,14 +3,15 @@
 # dev build, so they can be built elsewhere.
 #
 #   scripts/gpu.sh [PART...]    parts: tests split volume bench (the default), and examples pipelines plans
-#                               sanitize sweep peers huge
+#                               python sanitize sweep peers huge
 #
-# WEFT_BUILD names the folder that holds bin/ and lib/ (default: build). WEFT_RESULTS names the one for logs.
+# WEFT_BUILD names the folder that holds bin/, lib/ and python/ (default: build). WEFT_RESULTS names the one for logs.
 set -uo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 build=$(realpath "${WEFT_BUILD:-build}")
 results=${WEFT_RESULTS:-$build/results}
 export PATH=$build/bin:$PATH LD_LIBRARY_PATH=$build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+export PYTHONPATH=$build/python${PYTHONPATH:+:$PYTHONPATH}
 mkdir -p "$results"
 status=0
 
@@ -110,6 +111,7 @@ for part in "$@"; do
     split) part_split ;;
     examples) part_examples ;;
     pipelines) part_pipelines ;;
+    python) logged python3 -m pytest -q -p no:cacheprovider tests/python && logged python3 scripts/time_python.py gpu ;;
     plans) check plans WEFT_TEST_DEVICES=gpu job_tests '[alone]' && finish ;;
     sanitize) part_sanitize ;;
     volume) logged python3 scripts/check_volume.py ;;

@@ -23,9 +23,9 @@ export -f tidy
 
 sources '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs .deps/venv/bin/clang-format --dry-run --Werror
 sources '*.sh' run | xargs shellcheck
-.deps/venv/bin/ruff check --quiet scripts tests
-.deps/venv/bin/ruff format --quiet --check scripts tests
-.deps/venv/bin/mypy --no-error-summary scripts
+.deps/venv/bin/ruff check --quiet bindings scripts tests
+.deps/venv/bin/ruff format --quiet --check bindings scripts tests
+.deps/venv/bin/mypy --no-error-summary scripts build/python/weft
 
 # clang-tidy cannot parse CUDA 13, so .cu files hold only kernels and nvcc's warnings guard them.
 sed -nE 's|^ *"command": ".* -o ([^ ]+\.cpp\.o) -c ([^ ]+)",?$|\2 build/\1|p' build/compile_commands.json |

@@ -1,7 +1,6 @@
 """Times Weft beside the Python libraries that people use today, on the same cases in one run.
 
-`gpu` needs CuPy and PyTorch, `pipelines` needs PyTorch,
- `cpu` needs SciPy and ducc0, and `huge` needs SciPy and 100 GiB of memory.
+`gpu` needs CuPy and PyTorch, `pipelines` needs PyTorch, `cpu` needs ducc0, and `huge` needs 100 GiB of memory.
 The weft command must be on PATH. The output is JSON, as from `weft bench`.
 """
 
@@ -25,6 +24,19 @@ Shape = tuple[int, ...]
 Contenders = dict[str, Callable[[], object]]
 
 CORES = len(os.sched_getaffinity(0))
+GPU_CONVOLUTIONS: list[tuple[Shape, Shape]] = [
+    ((1 << 28,), (1025,)),
+    ((16384, 16384), (63, 63)),
+    ((4096, 4096), (4096, 4096)),
+    ((512, 1024, 1024), (65, 33, 33)),
+    ((256, 256, 256), (256, 256, 256)),
+]
+CPU_TRANSFORMS: list[Shape] = [(512, 512, 512), (8192, 8192), (600, 600, 300)]
+CPU_CONVOLUTIONS: list[tuple[Shape, Shape]] = [
+    ((1 << 26,), (1025,)),
+    ((8192, 8192), (63, 63)),
+    ((256, 512, 512), (33, 33, 33)),
+]
 
 
 def median_ms(work: Callable[[], object], repeats: int) -> float:
@@ -205,20 +217,16 @@ def huge_transform(shape: Shape) -> Iterator[Row]:
 
 def run(suite: str) -> Iterator[Row]:
     if suite == "gpu":
-        yield from gpu_convolution((1 << 28,), (1025,))
-        yield from gpu_convolution((16384, 16384), (63, 63))
-        yield from gpu_convolution((4096, 4096), (4096, 4096))
-        yield from gpu_convolution((512, 1024, 1024), (65, 33, 33))
-        yield from gpu_convolution((256, 256, 256), (256, 256, 256))
+        for shape, taps in GPU_CONVOLUTIONS:
+            yield from gpu_convolution(shape, taps)
     elif suite == "pipelines":
         yield from gpu_deconvolution((128, 1024, 1024), (65, 33, 33), 10)
         yield from gpu_match((4096, 4096), (1000, 512, 512))
     elif suite == "cpu":
-        for shape in [(512, 512, 512), (8192, 8192), (600, 600, 300)]:
+        for shape in CPU_TRANSFORMS:
             yield from cpu_transform(shape)
-        yield from cpu_convolution((1 << 26,), (1025,))
-        yield from cpu_convolution((8192, 8192), (63, 63))
-        yield from cpu_convolution((256, 512, 512), (33, 33, 33))
+        for shape, taps in CPU_CONVOLUTIONS:
+            yield from cpu_convolution(shape, taps)
     else:
         yield from huge_transform((2048, 2048, 2560))
 

@@ -59,5 +59,14 @@ if(WEFT_CUDA)
   weft_test(split-gpu job_tests [devices],[long] WEFT_TEST_DEVICES=3-gpus WEFT_SPLIT_GPU=3 LD_PRELOAD=$<TARGET_FILE:split_gpu>)
 endif()
 
-add_test(NAME command-line COMMAND ${PROJECT_SOURCE_DIR}/.deps/venv/bin/pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-set_tests_properties(command-line PROPERTIES ENVIRONMENT WEFT=$<TARGET_FILE:weft_cli>)
+function(weft_pytest name folder)
+  add_test(NAME ${name}
+    COMMAND ${PROJECT_SOURCE_DIR}/.deps/venv/bin/pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT "${ARGN}")
+endfunction()
+
+weft_pytest(command-line cli WEFT=$<TARGET_FILE:weft_cli>)
+weft_pytest(consumers consumer WEFT_BUILD=${PROJECT_BINARY_DIR} WEFT_STARPU_ROOT=${STARPU_PREFIX})
+if(WEFT_PYTHON)
+  weft_pytest(python python PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()

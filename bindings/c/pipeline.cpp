@@ -116,8 +116,8 @@ weft_status weft_pipeline_interbin(weft_pipeline* pipeline, int64_t axis) {
 
 weft_status weft_pipeline_take(weft_pipeline* pipeline, int32_t part) {
   return extend(pipeline, [&](Pipeline& steps) {
-    constexpr std::array kParts{&Pipeline::magnitude, &Pipeline::power, &Pipeline::phase, &Pipeline::real,
-                                &Pipeline::imaginary};
+    constexpr std::array kParts{&Pipeline::magnitude, &Pipeline::power,     &Pipeline::phase,
+                                &Pipeline::real,      &Pipeline::imaginary, &Pipeline::conjugate};
     (steps.*kParts.at(one_of(part, kParts.size(), "part of a complex number")))();
   });
 }

@@ -20,6 +20,7 @@ module weft
   integer, parameter, public :: weft_convolve = 0, weft_correlate = 1, weft_full = 0, weft_same = 1, weft_valid = 2
   integer, parameter, public :: weft_zero = 0, weft_nearest = 1, weft_reflect = 2, weft_mirror = 3, weft_wrap = 4
   integer, parameter, public :: weft_magnitude = 0, weft_power = 1, weft_phase = 2, weft_real = 3, weft_imaginary = 4
+  integer, parameter, public :: weft_conjugate = 5
   integer, parameter, public :: weft_sum = 0, weft_mean = 1, weft_variance = 2, weft_minimum = 3, weft_maximum = 4
   integer, parameter, public :: weft_combine_product = 0, weft_combine_sum = 1, weft_combine_inverse_sum = 2
 

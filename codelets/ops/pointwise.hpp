@@ -71,6 +71,7 @@ WEFT_HD void with_functor(const PointOp& op, const Roots& roots, Each each) {
       return each([=](At at) { at.value = at.value * number; });
     case PointKind::multiply: return each([](At at) { at.value = at.value * at.other; });
     case PointKind::multiply_conjugate: return each([](At at) { at.value = at.value * conj(at.other); });
+    case PointKind::conjugate: return each([](At at) { at.value = conj(at.value); });
 
     // `number` is 1 to add to what is held, and 0 to start anew.
     case PointKind::hold_sum: return each([=](At at) { at.held = number.re == 0 ? at.other : at.held + at.other; });

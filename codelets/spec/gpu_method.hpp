@@ -15,8 +15,10 @@ struct GpuMethod {
   std::optional<OnChipTiles> tiles;  ///< excludes the other two
 
   /// Where both of the first two are set, only a measurement can tell which is faster. Without one, a single fused
-  /// launch for each sweep is as good and far quicker to plan.
-  [[nodiscard]] bool prefers_on_chip() const { return on_chip && (!direct || on_chip->parts.size() == steps); }
+  /// launch for each sweep is as good and far quicker to plan, and cuFFT is slow on long columns alone.
+  [[nodiscard]] bool prefers_on_chip() const {
+    return on_chip && (!direct || on_chip->parts.size() == steps || direct->axes.back().out != 1);
+  }
 };
 
 /// The method for the start of `steps`. A `shared_limit` of 0 leaves everything to cuFFT.

@@ -25,6 +25,7 @@ enum class PointKind : std::uint8_t {
   scale,
   multiply,
   multiply_conjugate,
+  conjugate,
   hold_sum,
   multiply_by_held,
   divide_by_held,

@@ -16,7 +16,9 @@ struct Confinement {
 
 class Binder {
  public:
-  explicit Binder(const RuntimeState& runtime) : runtime_(runtime), buffers_(*runtime.context) {}
+  explicit Binder(const RuntimeState& runtime) : runtime_(runtime), buffers_(*runtime.context) {
+    exec::Engine::check_process();
+  }
 
   /// Each numbers an array's pieces as buffers. `role` names it in messages. The first input and the first output are
   /// those that `Plan::run` takes.

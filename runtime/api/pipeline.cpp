@@ -229,6 +229,12 @@ Pipeline& Pipeline::interbin(Index axis) {
   });
 }
 
+Pipeline& Pipeline::conjugate() {
+  return add([](ChainBuilder& chain) {
+    if (chain.is_complex()) chain.pointwise({{{PointKind::conjugate}}}, true);
+  });
+}
+
 Pipeline& Pipeline::magnitude() { return add(to_real(PointKind::magnitude)); }
 Pipeline& Pipeline::power() { return add(to_real(PointKind::power)); }
 Pipeline& Pipeline::phase() { return add(to_real(PointKind::phase)); }

@@ -20,14 +20,14 @@ bool is_alone(const plan::Graph& graph, std::size_t index) {
   return index == 0 || std::ranges::count(graph.ops[index].after, static_cast<int>(index) - 1) > 0;
 }
 
-std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds, bool is_one_task) {
+std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds, bool is_resident) {
   constexpr double kWorthMeasuringFftw = 20e-3;
   constexpr double kWorthMeasuringCufft = 150e-6;
   if (!device.is_gpu())
     return cpu::make_backend(device.vector_bytes, seconds > kWorthMeasuringFftw ? with_stored_wisdom : nullptr);
   // With transfers about, the kernels' last few per cent do not show. A budget has no room for the measurement.
   return cuda::make_backend(device.gpu, device.shared_memory,
-                            is_one_task && !device.has_budget && seconds > kWorthMeasuringCufft);
+                            is_resident && !device.has_budget && seconds > kWorthMeasuringCufft);
 }
 
 }  // namespace
@@ -35,6 +35,9 @@ std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds
 Program::Program(plan::Graph planned, const Context& context, double seconds)
     : graph(std::move(planned)), backends(context.machine().size()), routines(graph.ops.size()) {
   const std::vector<plan::Device>& devices = context.machine().devices;
+  // One task for each axis at most.
+  const bool is_resident =
+      graph.ops.size() <= 3 && std::ranges::count(graph.ops, plan::Op::Kind::transfer, &plan::Op::kind) == 0;
   for (std::size_t index = 0; index < graph.ops.size(); ++index) {
     const plan::Op& op = graph.ops[index];
     const plan::Device& device = devices[op.device];
@@ -46,7 +49,7 @@ Program::Program(plan::Graph planned, const Context& context, double seconds)
                         (devices[op.source].is_gpu() && op.device != context.machine().disk && !device.is_gpu());
     } else if (op.kind == plan::Op::Kind::task) {
       std::unique_ptr<Backend>& backend = backends[op.device];
-      if (!backend) backend = make_backend(device, seconds, graph.ops.size() == 1);
+      if (!backend) backend = make_backend(device, seconds, is_resident);
       routines[index] = backend->prepare(op.steps);
       graph.needs[op.device].work = round_up(backend->work_bytes(), plan::kAlignment);
       is_serial = is_serial && op.device == graph.ops.front().device && (device.workers == 1 || is_alone(graph, index));

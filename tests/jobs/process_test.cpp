@@ -106,7 +106,8 @@ TEST_CASE("use after a fork is an error, not a hang") {
       try {
         use();
       } catch (const Error& error) {
-        _exit(std::string(error.what()).find("forked") == std::string::npos ? 2 : 0);
+        if (std::string(error.what()).find("forked") != std::string::npos) _exit(0);
+        std::fputs(error.what(), stderr);
       }
       _exit(1);
     }

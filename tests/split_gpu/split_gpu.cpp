@@ -17,6 +17,8 @@
 #include <vector>
 
 #include "cuda/on_chip_kernel.hpp"
+#include "ops/map_strip.hpp"
+#include "ops/summary.hpp"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define REAL(name) reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name))
@@ -65,6 +67,32 @@ void demand_current(int owner, const char* what) {
   if (owner == kNobody || owner == current) return;
   std::fprintf(stderr, "split GPU: %s of device %d is used on device %d\n", what, owner, current);
   std::abort();
+}
+
+/// A kernel's parameter is known by its size.
+std::vector<const void*> addresses_in(const void* parameter, std::size_t size) {
+  using namespace weft;
+  if (size == sizeof(cuda::OnChipArguments) || size == sizeof(cuda::TileArguments)) {
+    const auto& fused = *static_cast<const cuda::OnChipArguments*>(parameter);
+    return {fused.in, fused.out, fused.filter, fused.roots, fused.other, fused.held};
+  }
+  if (size == sizeof(cuda::PlainArguments)) {
+    const auto& plain = *static_cast<const cuda::PlainArguments*>(parameter);
+    return {plain.sweeps[0].in.data, plain.sweeps[0].out.data, plain.roots, plain.finished};
+  }
+  if (size == sizeof(ops::MapCall)) {
+    const auto& call = *static_cast<const ops::MapCall*>(parameter);
+    std::vector<const void*> addresses{call.in, call.out};
+    for (int step = 0; step < call.map.step_count; ++step)
+      addresses.insert(addresses.end(), {call.operands[step], call.roots[step].table});
+    return addresses;
+  }
+  if (size == sizeof(ops::ReduceCall)) {
+    const auto& call = *static_cast<const ops::ReduceCall*>(parameter);
+    return {call.in, call.out, call.second_out, call.earlier, call.second_earlier};
+  }
+  if (size >= sizeof(void*) && size <= 8 * sizeof(void*)) return {*static_cast<const void* const*>(parameter)};
+  return {};
 }
 
 /// A copy runs on a stream of one of its ends.
@@ -127,7 +155,8 @@ cudaError_t cudaDeviceEnablePeerAccess(int /*peer*/, unsigned /*flags*/) { retur
 cudaError_t cudaDeviceReset() { return cudaSuccess; }
 
 cudaError_t cudaMalloc(void** address, std::size_t bytes) {
-  const cudaError_t status = REAL(cudaMalloc)(address, bytes);
+  // An empty part of an allocation may start at its end, which must not be the start of another device's.
+  const cudaError_t status = REAL(cudaMalloc)(address, bytes + 1);
   if (status != cudaSuccess) return status;
   with_owners(
       [&](Owners& owners) { owners.allocations[reinterpret_cast<std::uintptr_t>(*address)] = {bytes, current}; });
@@ -187,14 +216,9 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** p
     std::size_t offset = 0;
     std::size_t size = 0;
     for (std::size_t index = 0; cudaFuncGetParamInfo(kernel, index, &offset, &size) == cudaSuccess; ++index) {
-      std::vector<const void*> addresses;
-      if (size == sizeof(weft::cuda::OnChipArguments)) {
-        const auto& fused = *static_cast<const weft::cuda::OnChipArguments*>(parameters[index]);
-        addresses = {fused.in, fused.out, fused.filter, fused.roots};
-      } else if (size >= sizeof(void*) && size <= 8 * sizeof(void*)) {
-        addresses = {*static_cast<const void* const*>(parameters[index])};
-      }
-      for (const void* address : addresses) demand_current(owners.of_address(address), "a kernel's argument");
+      const std::string what = "a kernel's argument (" + std::to_string(size) + " bytes)";
+      for (const void* address : addresses_in(parameters[index], size))
+        demand_current(owners.of_address(address), what.c_str());
     }
     cudaGetLastError();  // left by the question after the last parameter
   });

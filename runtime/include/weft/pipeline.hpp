@@ -67,6 +67,7 @@ class Pipeline {
   /// Makes 2n - 1 of a spectrum's n bins: between A[k] and A[k + 1] comes the estimate pi / 4 (A[k] - A[k + 1]).
   Pipeline& interbin(Index axis = -1);
 
+  Pipeline& conjugate();
   Pipeline& magnitude();
   Pipeline& power();
   /// In radians, from -pi to pi.

@@ -1,0 +1,163 @@
+"""How the arrays of each library are read and made."""
+
+import functools
+import sys
+from typing import Any
+
+import numpy as np
+
+from ._native import View
+
+# A NumPy array or anything that converts to one, a CuPy array or a PyTorch tensor.
+Array = Any
+Shape = tuple[int, ...]
+
+
+class UnsupportedArrayError(TypeError):
+    """The array's type or rank is beyond Weft."""
+
+
+class Library:
+    """NumPy, and what the other libraries must provide."""
+
+    def adopt(self, array: Array) -> Array:
+        """The same values as an array that DLPack can describe, copied only if they must be."""
+        array = np.asarray(array)
+        kind = array.dtype
+        if kind.char in "gG" or array.ndim > 6:
+            raise UnsupportedArrayError(
+                f"Weft takes up to 6 dimensions of up to complex128, not {array.ndim} of {kind}"
+            )
+        if kind.kind not in "biufc":
+            return array.astype(np.float64)
+        # The complex fields of a structure may be aligned, yet not a whole number of elements apart.
+        flags = array.flags
+        if kind.isnative and flags.aligned and (flags.forc or not any(step % kind.itemsize for step in array.strides)):
+            return array
+        return array.astype(kind.newbyteorder("="))
+
+    def view(self, array: Array) -> View:
+        return View(array)
+
+    def is_writable(self, array: Array) -> bool:
+        return bool(array.flags.writeable)
+
+    def empty(self, like: Array, shape: Shape, dtype: str) -> Array:
+        return np.empty(shape, dtype)
+
+    def roll(self, array: Array, shifts: Shape, axes: Shape) -> Array:
+        return np.roll(array, shifts, axes)
+
+    def stream(self, array: Array) -> int:
+        """The caller's cudaStream_t on the array's GPU."""
+        return 0
+
+    def synchronize(self, array: Array) -> None:
+        """Waits for that stream."""
+
+
+class CuPy(Library):
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def adopt(self, array: Array) -> Array:
+        return array
+
+    def view(self, array: Array) -> View:
+        return View(array.__dlpack__(stream=-1))
+
+    def is_writable(self, array: Array) -> bool:
+        return True
+
+    def empty(self, like: Array, shape: Shape, dtype: str) -> Array:
+        with like.device:
+            return self.cupy.empty(shape, dtype)
+
+    def stream(self, array: Array) -> int:
+        return int(self.cupy.cuda.get_current_stream(array.device.id).ptr)
+
+    def synchronize(self, array: Array) -> None:
+        with array.device:
+            self.cupy.cuda.get_current_stream().synchronize()
+
+
+class PyTorch(Library):
+    def __init__(self) -> None:
+        self.torch = sys.modules["torch"]
+
+    def adopt(self, array: Array) -> Array:
+        if array.requires_grad and self.torch.is_grad_enabled():
+            raise ValueError("Weft computes no gradients; detach the tensor, or call it under torch.no_grad()")
+        # DLPack would show the values before a pending conjugation or negation.
+        return array.resolve_conj().resolve_neg()
+
+    def view(self, array: Array) -> View:
+        return View(self.torch.to_dlpack(array))
+
+    def is_writable(self, array: Array) -> bool:
+        return not array.requires_grad
+
+    def empty(self, like: Array, shape: Shape, dtype: str) -> Array:
+        return like.new_empty(shape, dtype=getattr(self.torch, dtype))
+
+    def roll(self, array: Array, shifts: Shape, axes: Shape) -> Array:
+        return array.roll(shifts, axes)
+
+    def stream(self, array: Array) -> int:
+        return int(self.torch.cuda.current_stream(array.get_device()).cuda_stream) if array.is_cuda else 0
+
+    def synchronize(self, array: Array) -> None:
+        if array.is_cuda:
+            self.torch.cuda.current_stream(array.get_device()).synchronize()
+
+
+@functools.cache
+def _library_of(kind: type) -> Library:
+    packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    return CuPy() if "cupy" in packages else PyTorch() if "torch" in packages else Library()
+
+
+class Operand:
+    """An array with its library and its view."""
+
+    __slots__ = ("array", "library", "view")
+
+    def __init__(self, array: Array) -> None:
+        self.library = library = _library_of(array.__class__)
+        self.array = array = library.adopt(array)
+        self.view = library.view(array)
+
+    @classmethod
+    def of_output(cls, array: Array) -> "Operand":
+        operand = cls(array)
+        if operand.array is not array or not operand.library.is_writable(array):
+            raise ValueError("the output must be a writable, aligned array of native numbers")
+        return operand
+
+    def empty(self, shape: Shape, dtype: str) -> "Operand":
+        """A new array of the same library, on the same device."""
+        made = Operand.__new__(Operand)
+        made.library = library = self.library
+        made.array = array = library.empty(self.array, shape, dtype)
+        made.view = library.view(array)
+        return made
+
+    def stream(self) -> int:
+        return self.library.stream(self.array)
+
+    def settled(self) -> View:
+        """The view, once the caller's work on the array is done."""
+        self.library.synchronize(self.array)
+        return self.view
+
+    @property
+    def is_complex(self) -> bool:
+        return self.view.dtype.startswith("complex")
+
+    @property
+    def is_single_in_scipy(self) -> bool:
+        return self.view.dtype in ("float16", "float32", "complex64")
+
+
+def floating_type(*, single: bool, complex: bool) -> str:
+    return (("float64", "complex128"), ("float32", "complex64"))[single][complex]

@@ -1,0 +1,20 @@
+# A user's project. It finds an installed Weft, or fetches one from WEFT_URL.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES C CXX Fortran)
+
+if(WEFT_URL)
+  include(FetchContent)
+  FetchContent_Declare(weft GIT_REPOSITORY ${WEFT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(weft)
+else()
+  find_package(weft 0.1 REQUIRED)
+endif()
+
+add_executable(from_cpp consumer.cpp)
+add_executable(from_c consumer.c)
+add_executable(from_fortran ${WEFT_FORTRAN_SOURCE} consumer.f90)
+add_executable(poisson_solver ${WEFT_FORTRAN_SOURCE} poisson_solver.f90)
+foreach(program from_cpp from_c from_fortran poisson_solver)
+  target_link_libraries(${program} PRIVATE weft::weft)
+  set_target_properties(${program} PROPERTIES Fortran_MODULE_DIRECTORY modules/${program})
+endforeach()
