@@ -14,7 +14,7 @@ if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
 endif()
 
 option(WEFT_BUILD_PROGRAMS "Build the command and the examples" ${PROJECT_IS_TOP_LEVEL})
-option(WEFT_PYTHON "Build the Python module" ${SKBUILD})
+option(WEFT_PYTHON "Build the Python module" OFF)
 option(WEFT_BUILD_TESTS "Build the tests" OFF)
 option(WEFT_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 

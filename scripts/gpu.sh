@@ -6,6 +6,7 @@
 #                               python sanitize sweep peers huge
 #
 # WEFT_BUILD names the folder that holds bin/, lib/ and python/ (default: build). WEFT_RESULTS names the one for logs.
+# WEFT_SPLITS lists the split devices as COUNT:PEERS, such as "2:1 8:0".
 set -uo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 build=$(realpath "${WEFT_BUILD:-build}")
@@ -61,11 +62,12 @@ part_tests() {
 
 part_split() {
   local split
-  for split in 2:1 3:0 4:1 8:0 2:0 3:1 4:0 8:1; do
+  for split in ${WEFT_SPLITS:-2:1 3:0 4:1 8:0 2:0 3:1 4:0 8:1}; do
     check "split-${split%:*}-peers-${split#*:}" "WEFT_TEST_DEVICES=${split%:*}-gpus" "WEFT_SPLIT_GPU=${split%:*}" \
       "WEFT_SPLIT_PEERS=${split#*:}" "LD_PRELOAD=$build/lib/libsplit_gpu.so" job_tests '[devices],[long]'
     ((${#pending[@]} < 4)) || finish
   done
+  finish
 }
 
 part_sanitize() {

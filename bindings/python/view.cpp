@@ -26,11 +26,12 @@ Location location_of(const nb::ndarray<nb::ro>& array) {
   throw nb::type_error("Weft takes arrays in host memory or on a CUDA GPU");
 }
 
+int gpu_of(const HeldView& held) { return held.view.location == Location::host() ? -1 : held.view.location.number; }
+
 /// All that a plan depends on, as a key.
 nb::bytes layout_of(const HeldView& held) {
   const View& view = held.view;
-  std::array<Index, 3 + 2 * Dims::kCapacity> key{static_cast<Index>(view.type),
-                                                 view.location == Location::host() ? -1 : view.location.number,
+  std::array<Index, 3 + 2 * Dims::kCapacity> key{static_cast<Index>(view.type), gpu_of(held),
                                                  static_cast<Index>(reinterpret_cast<std::uintptr_t>(view.data) % 16)};
   const Index* end = std::ranges::copy(view.strides, std::ranges::copy(view.shape, key.data() + 3).out).out;
   return nb::bytes(key.data(), (end - key.data()) * sizeof(Index));
@@ -51,6 +52,7 @@ void bind_view(nb::module_& module) {
           },
           nb::sig("def __init__(self, exported: object, /) -> None"))
       .def_prop_ro("layout", layout_of)
+      .def_prop_ro("gpu", gpu_of, "-1 for the host.")
       .def_prop_ro("shape", [](const HeldView& held) { return held.view.shape; })
       .def_prop_ro("dtype", [](const HeldView& held) { return name_of(held.view.type); })
       .def_prop_ro("is_packed",

@@ -36,13 +36,12 @@ def test_a_budget_far_below_the_file_changes_nothing(weft, noise, assert_close, 
 
 
 def test_a_budget_too_small_says_what_is_needed(weft):
-    weft.refuses(
-        "bytes of host memory", "fft", weft.save("in.npy", np.ones((500, 500))), "-o", "out.npy", "--host-memory", "1K"
-    )
+    arguments = [weft.save("in.npy", np.ones((500, 500))), "-o", "out.npy", "--gpus", "none"]
+    weft.refuses("bytes of host memory", "fft", *arguments, "--host-memory", "1K")
 
 
 def test_scratch_space_is_checked_first(weft):
-    arguments = [weft.save("in.npy", np.ones((1000, 1000))), "-o", "out.npy", "--host-memory", "1M"]
+    arguments = [weft.save("in.npy", np.ones((1000, 1000))), "-o", "out.npy", "--gpus", "none", "--host-memory", "1M"]
     weft.refuses("scratch file in nowhere", "irfft", *arguments, "--scratch", "nowhere", status=1)
 
 

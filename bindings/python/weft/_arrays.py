@@ -89,7 +89,7 @@ class PyTorch(Library):
         if array.requires_grad and self.torch.is_grad_enabled():
             raise ValueError("Weft computes no gradients; detach the tensor, or call it under torch.no_grad()")
         # DLPack would show the values before a pending conjugation or negation.
-        return array.resolve_conj().resolve_neg()
+        return array.resolve_conj().resolve_neg() if array.is_conj() or array.is_neg() else array
 
     def view(self, array: Array) -> View:
         return View(self.torch.to_dlpack(array))
@@ -104,7 +104,8 @@ class PyTorch(Library):
         return array.roll(shifts, axes)
 
     def stream(self, array: Array) -> int:
-        return int(self.torch.cuda.current_stream(array.get_device()).cuda_stream) if array.is_cuda else 0
+        # The public way makes a Stream, which takes longer than all the rest of a call.
+        return int(self.torch._C._cuda_getCurrentRawStream(array.get_device())) if array.is_cuda else 0
 
     def synchronize(self, array: Array) -> None:
         if array.is_cuda:

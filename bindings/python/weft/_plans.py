@@ -32,10 +32,12 @@ class Plan:
 
     def __call__(self, x: Array, out: Array | None = None) -> Array:
         """Returns the result: `out`, or else a new array of the same kind as `x`."""
+        given = Operand(x)
         result = None if out is None else Operand.of_output(out)
-        for operand in self._factors if result is None else [*self._factors, result]:
-            operand.settled()
-        return self._apply(Operand(x), result)
+        for other in self._factors if result is None else [*self._factors, result]:
+            if other.library is not given.library or other.view.gpu != given.view.gpu:
+                other.settled()
+        return self._apply(given, result)
 
     def describe(self) -> str:
         """The passes and their boxes, in words."""
