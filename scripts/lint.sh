@@ -29,4 +29,5 @@ sources '*.sh' run | xargs shellcheck
 
 # clang-tidy cannot parse CUDA 13, so .cu files hold only kernels and nvcc's warnings guard them.
 sed -nE 's|^ *"command": ".* -o ([^ ]+\.cpp\.o) -c ([^ ]+)",?$|\2 build/\1|p' build/compile_commands.json |
+  grep -v /site-packages/ |
   xargs -n 2 -P "$(nproc)" bash -c 'tidy "$@"' tidy
