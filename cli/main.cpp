@@ -203,7 +203,9 @@ void add_bench(CLI::App& app, bench::Settings& settings) {
   command.add_option("--random", settings.random_cases, "Add this many random convolutions of 1 MiB to 4 GiB")
       ->check(CLI::Range(0, 10000));
   command.add_option("--seed", settings.seed, "Of --random");
-  command.add_option("--scaling", settings.scaling, "Run on 1, 2 ... of the GPUs, or else of the cores")
+  command
+      .add_option("--scaling", settings.scaling,
+                  "Run on more and more of the MPI ranks, or the GPUs, or else the cores")
       ->check(CLI::IsMember({"strong", "weak"}));
   command.add_option("--machine", settings.machine_file, "Predict the scaling of the machine in this JSON file")
       ->type_name("FILE");

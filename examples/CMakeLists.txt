@@ -10,3 +10,10 @@ foreach(source blur_volume.cpp gaussian_derivative.cpp heat_solver.cpp power_law
   weft_set_warnings(${name})
   add_test(NAME example-${name} COMMAND ${name})
 endforeach()
+
+if(WEFT_MPI)
+  add_executable(poisson_on_ranks poisson_on_ranks.cpp)
+  target_link_libraries(poisson_on_ranks PRIVATE weft::mpi)
+  weft_set_warnings(poisson_on_ranks)
+  weft_test_on_ranks(example-poisson_on_ranks 3 $<TARGET_FILE:poisson_on_ranks>)
+endif()

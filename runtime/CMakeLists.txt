@@ -1,7 +1,7 @@
 weft_layer(plan
-  SOURCES chain.cpp cut.cpp describe.cpp field.cpp graph.cpp groupings.cpp iterated.cpp lengths.cpp long_axis.cpp
-    lower.cpp lower_elementwise.cpp pass.cpp planner.cpp recipes.cpp regions.cpp schedule.cpp search.cpp simulate.cpp
-    stage.cpp task_cost.cpp window.cpp
+  SOURCES across_ranks.cpp chain.cpp cut.cpp describe.cpp exchange.cpp field.cpp graph.cpp groupings.cpp iterated.cpp
+    lengths.cpp local_chain.cpp long_axis.cpp lower.cpp lower_elementwise.cpp pass.cpp planner.cpp recipes.cpp
+    regions.cpp schedule.cpp search.cpp segments.cpp simulate.cpp stage.cpp task_cost.cpp window.cpp
   USES spec)
 weft_layer(topology SOURCES cores.cpp placement.cpp quotas.cpp survey.cpp
   USES cuda plan starpu LIBRARIES PkgConfig::HWLOC PkgConfig::STARPU)
@@ -22,7 +22,7 @@ set_target_properties(weft_calibrate PROPERTIES
   OUTPUT_NAME calibrate RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft)
 target_link_libraries(weft_calibrate PRIVATE ${CMAKE_DL_LIBS})
 # What users link: the public headers and nothing else.
-set(api arguments.cpp array.cpp binder.cpp chain_builder.cpp copying.cpp derivative.cpp files.cpp
+set(api arguments.cpp array.cpp binder.cpp chain_builder.cpp collective.cpp copying.cpp derivative.cpp files.cpp
   iterated_planning.cpp meanings.cpp picture.cpp pipeline.cpp pipeline_planning.cpp plan.cpp planning.cpp
   runtime.cpp stats.cpp stream.cpp trigonometric.cpp)
 list(TRANSFORM api PREPEND api/)

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 sources() {
   local pattern
-  for pattern in "$@"; do find .ci bindings cli codelets examples runtime scripts tests -type f -name "$pattern"; done
+  for pattern in "$@"; do find .ci bindings cli codelets examples mpi runtime scripts tests -type f -name "$pattern"; done
 }
 
 # A file is checked again only once its object has been rebuilt, which any change to it or its headers causes.

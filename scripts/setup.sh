@@ -5,7 +5,8 @@
 #   scripts/setup.sh --starpu StarPU alone, with no system package installed
 #   scripts/setup.sh --tests  also Catch2, the linters and the Python packages that the tests use
 #
-# WEFT_STARPU_ROOT names an existing StarPU 1.4 installation to use instead of building one.
+# WEFT_STARPU_ROOT names an existing StarPU 1.4 installation to use instead of building one. Open MPI is installed
+# unless an mpicc is on PATH already, or WEFT_MPI is OFF.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -63,16 +64,21 @@ logged() {
 }
 
 build_starpu() {
-  local prefix=$deps/starpu source=$downloads/starpu nvcc
+  local prefix=$deps/starpu source=$downloads/starpu nvcc mpicc
   # The limits default to the build machine's counts, which would tie the library to it.
   local options=(--enable-maxcpus=256 --enable-maxnumanodes=16 --enable-blas-lib=none "CC=gcc -Wl,--as-needed"
-    --disable-{opencl,hip,mpi,fortran,socl,starpupy,starpufft,build-doc,build-examples,build-tests,gdb,static})
+    --disable-{opencl,hip,fortran,socl,starpupy,starpufft,build-doc,build-examples,build-tests,gdb,static})
   if nvcc=$(command -v nvcc); then
     # Weft uses neither cuSPARSE nor cuSOLVER, and loading them slows every start.
     options+=(--enable-cuda "--with-cuda-dir=$(dirname "$(dirname "$(readlink -f "$nvcc")")")" --enable-maxcudadev=8
       ac_cv_lib_cusparse_cusparseCreate=no ac_cv_lib_cusolver_cusolverDnCreate=no)
   else
     options+=(--disable-cuda)
+  fi
+  if [[ ${WEFT_MPI:-} != OFF ]] && mpicc=$(command -v mpicc); then
+    options+=(--enable-mpi "--with-mpicc=$mpicc")
+  else
+    options+=(--disable-mpi)
   fi
   local recipe
   recipe="$prefix ${options[*]} $(sha256sum <"$root/scripts/starpu.patch")"
@@ -88,6 +94,10 @@ build_starpu() {
   logged starpu patch -d "$source" -p1 -i "$root/scripts/starpu.patch"
   logged starpu env -C "$source" ./configure "--prefix=$prefix" "${options[@]}" CFLAGS=-O2
   logged starpu make -C "$source/src" "-j$(nproc)" install
+  if [[ ${options[*]} == *--enable-mpi* ]]; then
+    logged starpu make -C "$source/mpi/src" "-j$(nproc)" install
+    logged starpu make -C "$source/mpi" install-data-am
+  fi
   logged starpu make -C "$source" install-data-am
   cp "$source/COPYING.LGPL" "$prefix"
   echo "$recipe" >"$prefix/recipe"
@@ -126,6 +136,9 @@ if [[ ${1:-} == --starpu ]]; then
 fi
 install_packages build-essential ca-certificates cmake curl libcli11-dev libfftw3-dev libhdf5-dev libhwloc-dev \
   libpng-dev libpugixml-dev libtiff-dev ninja-build nlohmann-json3-dev patch pkg-config
+if [[ ${WEFT_MPI:-} != OFF ]] && ! command -v mpicc >/dev/null; then
+  install_packages libfftw3-mpi-dev libopenmpi-dev openmpi-bin
+fi
 [[ -n ${WEFT_STARPU_ROOT:-} ]] || build_starpu
 if [[ ${1:-} == --tests ]]; then
   install_packages gfortran git python3-dev python3-venv shellcheck

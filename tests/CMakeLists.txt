@@ -16,11 +16,22 @@ endfunction()
 
 weft_test_program(planner_tests LIBRARIES weft_plan weft_cpu
   SOURCES planner/auditor.cpp planner/chain_test.cpp planner/interpreter.cpp planner/machines.cpp
-    planner/property_test.cpp planner/strategy_test.cpp)
-weft_test_program(job_tests LIBRARIES weft::weft
-  SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/huge_test.cpp
-    jobs/iterated_test.cpp jobs/pipeline_test.cpp jobs/stream_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/rig.cpp
-          jobs/transform_test.cpp)
+    planner/property_test.cpp planner/ranks_test.cpp planner/strategy_test.cpp)
+# The devices that the tests of the public interface share.
+add_library(weft_rig OBJECT jobs/rig.cpp)
+target_link_libraries(weft_rig PUBLIC weft::weft weft_test_support Catch2::Catch2)
+target_compile_options(weft_rig PRIVATE -O1)
+weft_set_warnings(weft_rig)
+
+weft_test_program(job_tests LIBRARIES weft_rig
+  SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/huge_test.cpp jobs/iterated_test.cpp
+    jobs/pipeline_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/stream_test.cpp jobs/transform_test.cpp)
+if(WEFT_MPI)
+  weft_test_program(rank_tests LIBRARIES weft_rig weft::mpi SOURCES ranks/boxes.cpp ranks/failure_test.cpp ranks/main.cpp ranks/results_test.cpp)
+  foreach(ranks 1 2 3 4 6)
+    weft_test_on_ranks(${ranks}-ranks ${ranks} $<TARGET_FILE:rank_tests> --order decl --abort)
+  endforeach()
+endif()
 
 weft_test_program(process_tests LIBRARIES weft::weft weft_fftw weft_topology PkgConfig::STARPU
   SOURCES jobs/placement_test.cpp jobs/process_test.cpp)

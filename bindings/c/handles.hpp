@@ -52,6 +52,22 @@ Value& given(Value* pointer, const char* name) {
   return *pointer;
 }
 
+template <class Handle, class Make>
+weft_status create(Handle** result, Make make) {
+  return guarded([&] {
+    Handle*& place = given(result, "place for the result");
+    place = new Handle(make());
+  });
+}
+
+inline RuntimeOptions runtime_options(std::int32_t gpu_count, const std::int32_t* gpus, std::int32_t cpus,
+                                      Index gpu_memory, Index host_memory) {
+  RuntimeOptions options{.gpu_memory = gpu_memory, .host_memory = host_memory};
+  if (gpu_count >= 0) options.gpus.emplace(gpu_count == 0 ? gpus : &given(gpus, "list of GPUs"), gpus + gpu_count);
+  if (cpus >= 0) options.cpus = cpus;
+  return options;
+}
+
 /// `value` as one of the first `count` constants of an enumeration.
 template <class Choice = int>
 Choice one_of(std::int32_t value, std::size_t count, const char* name) {

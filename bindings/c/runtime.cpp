@@ -14,14 +14,6 @@ Location location_of(std::int32_t place) {
   return place < 0 ? Location::host() : Location::gpu(place);
 }
 
-template <class Handle, class Make>
-weft_status create(Handle** result, Make make) {
-  return guarded([&] {
-    Handle*& place = given(result, "place for the result");
-    place = new Handle(make());
-  });
-}
-
 const Array& array_of(const weft_array* array, const char* name) { return given(array, name).value; }
 
 /// `make(runtime, in, out)` plans.
@@ -118,6 +110,15 @@ weft_status weft_array_create_spread(const weft_runtime* runtime, int32_t type, 
   });
 }
 
+weft_status weft_propose_box(int32_t rank, const int64_t* shape, int32_t own, int32_t count, int32_t transposed,
+                             int64_t* start, int64_t* extent) {
+  return guarded([&] {
+    const Box box = propose_box(dims_of(rank, shape), own, count, transposed != 0);
+    std::ranges::copy(box.start, &given(start, "place for the start"));
+    std::ranges::copy(box.extent, &given(extent, "place for the extent"));
+  });
+}
+
 void weft_array_destroy(weft_array* array) { delete array; }
 
 int32_t weft_array_piece_count(const weft_array* array) {
@@ -138,12 +139,8 @@ weft_status weft_copy(const weft_runtime* runtime, const weft_array* from, const
 
 weft_status weft_runtime_create(int32_t gpu_count, const int32_t* gpus, int32_t cpus, int64_t gpu_memory,
                                 int64_t host_memory, weft_runtime** runtime) {
-  return create(runtime, [&] {
-    RuntimeOptions options{.gpu_memory = gpu_memory, .host_memory = host_memory};
-    if (gpu_count >= 0) options.gpus.emplace(gpu_count == 0 ? gpus : &given(gpus, "list of GPUs"), gpus + gpu_count);
-    if (cpus >= 0) options.cpus = cpus;
-    return weft_runtime{Runtime(options)};
-  });
+  return create(runtime,
+                [&] { return weft_runtime{Runtime(runtime_options(gpu_count, gpus, cpus, gpu_memory, host_memory))}; });
 }
 
 void weft_runtime_destroy(weft_runtime* runtime) { delete runtime; }

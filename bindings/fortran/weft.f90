@@ -9,6 +9,7 @@ module weft
   implicit none
   private
   public :: weft_runtime, weft_array, weft_plan, weft_job, weft_pipeline, weft_last_error
+  public :: weft_check, weft_propose_box
 
   integer, parameter, public :: weft_ok = 0, weft_invalid_argument = 1, weft_not_finite = 2, weft_no_device = 4, &
                                 weft_budget_too_small = 5, weft_out_of_memory = 6, weft_device_failure = 8
@@ -38,7 +39,7 @@ module weft
   contains
     procedure, private :: wrap_real32, wrap_real64, wrap_complex32, wrap_complex64, wrap_int16, wrap_int32
     generic :: wrap => wrap_real32, wrap_real64, wrap_complex32, wrap_complex64, wrap_int16, wrap_int32
-    procedure :: wrap_gpu, allocate => allocate_array, destroy => destroy_array
+    procedure :: wrap_gpu, place_in, allocate => allocate_array, destroy => destroy_array
   end type
 
   type :: weft_plan
@@ -104,6 +105,19 @@ module weft
       integer(i4), value :: type, rank, place
       integer(i8), intent(in), optional :: shape(*), strides(*)
       type(c_ptr) :: array
+    end function
+    integer(i4) function c_join(rank, shape, count, pieces, starts, array) bind(c, name="weft_array_join")
+      import
+      integer(i4), value :: rank, count
+      integer(i8), intent(in) :: shape(*), starts(*)
+      type(c_ptr), intent(in) :: pieces
+      type(c_ptr) :: array
+    end function
+    integer(i4) function c_propose(rank, shape, own, count, transposed, start, extent) bind(c, name="weft_propose_box")
+      import
+      integer(i4), value :: rank, own, count, transposed
+      integer(i8), intent(in) :: shape(*)
+      integer(i8), intent(out) :: start(*), extent(*)
     end function
     integer(i4) function c_spread(runtime, type, rank, shape, axis, array) bind(c, name="weft_array_create_spread")
       import
@@ -204,7 +218,8 @@ contains
     end do
   end function
 
-  subroutine check(status, stat)
+  ! Passes on the status of a call to the C interface.
+  subroutine weft_check(status, stat)
     integer(i4), intent(in) :: status
     integer, intent(out), optional :: stat
     if (present(stat)) stat = status
@@ -250,9 +265,9 @@ contains
     budget = 0
     if (present(gpu_memory)) budget = gpu_memory
     if (present(gpus)) then
-      call check(c_runtime_create(size(gpus), gpus, chosen(cpus, -1), budget, 0_i8, self%handle), stat)
+      call weft_check(c_runtime_create(size(gpus), gpus, chosen(cpus, -1), budget, 0_i8, self%handle), stat)
     else
-      call check(c_runtime_create(-1, cpus=chosen(cpus, -1), gpu_memory=budget, host_memory=0_i8, runtime=self%handle), stat)
+      call weft_check(c_runtime_create(-1, cpus=chosen(cpus, -1), gpu_memory=budget, host_memory=0_i8, runtime=self%handle), stat)
     end if
   end subroutine
 
@@ -282,7 +297,7 @@ contains
     end if
     if (.not. is_contiguous(array)) error stop "weft: the array is not contiguous"
     strides = [(product(whole(:axis - 1)), axis=1, n)]
-    call check(c_wrap(c_loc(array), type, n, part(n:1:-1), strides(n:1:-1), -1, self%handle), stat)
+    call weft_check(c_wrap(c_loc(array), type, n, part(n:1:-1), strides(n:1:-1), -1, self%handle), stat)
   end subroutine
 
   subroutine wrap_real32(self, array, extents, stat)
@@ -339,7 +354,37 @@ contains
     type(c_ptr), intent(in) :: address
     integer, intent(in) :: type, extents(:), gpu
     integer, intent(out), optional :: stat
-    call check(c_wrap(address, type, size(extents), int(extents(size(extents):1:-1), i8), place=gpu, array=self%handle), stat)
+    call weft_check(c_wrap(address, type, size(extents), int(extents(size(extents):1:-1), i8), place=gpu, array=self%handle), stat)
+  end subroutine
+
+  ! Makes a wrapped array this MPI rank's box of a larger one, in which its first element has the index `first`.
+  subroutine place_in(self, whole, first, stat)
+    class(weft_array), intent(inout) :: self
+    integer, intent(in) :: whole(:), first(size(whole))
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: piece
+    integer :: n
+    n = size(whole)
+    piece = self%handle
+    self%handle = c_null_ptr
+    call weft_check(c_join(n, int(whole(n:1:-1), i8), 1, piece, int(first(n:1:-1) - 1, i8), self%handle), stat)
+    call c_array_destroy(piece)
+  end subroutine
+
+  ! A good box for one of `ranks` to hold: a slab along the last axis, or along the one before if it is `transposed`.
+  subroutine weft_propose_box(whole, rank, ranks, first, extents, transposed, stat)
+    integer, intent(in) :: whole(:), rank, ranks
+    integer, intent(out) :: first(size(whole)), extents(size(whole))
+    logical, intent(in), optional :: transposed
+    integer, intent(out), optional :: stat
+    integer(i8) :: start(size(whole)), extent(size(whole))
+    integer :: n, turned
+    n = size(whole)
+    turned = 0
+    if (present(transposed)) turned = merge(1, 0, transposed)
+    call weft_check(c_propose(n, int(whole(n:1:-1), i8), rank, ranks, turned, start, extent), stat)
+    first = int(start(n:1:-1)) + 1
+    extents = int(extent(n:1:-1))
   end subroutine
 
   ! In one slab for each GPU, cut along `axis` or else the last; in host memory if there is no GPU.
@@ -349,7 +394,7 @@ contains
     integer, intent(in) :: type, extents(:)
     integer, intent(in), optional :: axis
     integer, intent(out), optional :: stat
-    call check(c_spread(runtime%handle, type, size(extents), int(extents(size(extents):1:-1), i8), &
+    call weft_check(c_spread(runtime%handle, type, size(extents), int(extents(size(extents):1:-1), i8), &
                         int(c_axis(chosen(axis, size(extents))), i4), self%handle), stat)
   end subroutine
 
@@ -363,7 +408,7 @@ contains
     class(weft_runtime), intent(in) :: self
     type(weft_array), intent(in) :: from, to
     integer, intent(out), optional :: stat
-    call check(c_copy(self%handle, from%handle, to%handle), stat)
+    call weft_check(c_copy(self%handle, from%handle, to%handle), stat)
   end subroutine
 
   subroutine plan_fft(self, plan, kind, in, out, axes, norm, stat)
@@ -373,7 +418,7 @@ contains
     type(weft_array), intent(in) :: in, out
     integer, intent(in), optional :: axes(:), norm
     integer, intent(out), optional :: stat
-    call check(c_plan_fft(self%handle, kind, in%handle, out%handle, size(c_axes(axes)), c_axes(axes), &
+    call weft_check(c_plan_fft(self%handle, kind, in%handle, out%handle, size(c_axes(axes)), c_axes(axes), &
                           chosen(norm, weft_backward), plan%handle), stat)
   end subroutine
 
@@ -383,7 +428,7 @@ contains
     type(weft_array), intent(in) :: in, kernel, out
     integer, intent(in), optional :: kind, mode, boundary, axes(:)
     integer, intent(out), optional :: stat
-    call check(c_plan_convolution(self%handle, chosen(kind, weft_convolve), in%handle, kernel%handle, out%handle, &
+    call weft_check(c_plan_convolution(self%handle, chosen(kind, weft_convolve), in%handle, kernel%handle, out%handle, &
                                   chosen(mode, weft_same), chosen(boundary, weft_zero), size(c_axes(axes)), &
                                   c_axes(axes), plan%handle), stat)
   end subroutine
@@ -394,7 +439,7 @@ contains
     type(weft_pipeline), intent(inout) :: pipeline
     type(weft_array), intent(in) :: in, out
     integer, intent(out), optional :: stat
-    call check(c_plan_pipeline(self%handle, steps(pipeline), in%handle, out%handle, plan%handle), stat)
+    call weft_check(c_plan_pipeline(self%handle, steps(pipeline), in%handle, out%handle, plan%handle), stat)
   end subroutine
 
   ! On the planned arrays, or on two others of the same layout.
@@ -402,7 +447,7 @@ contains
     class(weft_plan), intent(in) :: self
     type(weft_array), intent(in), optional :: in, out
     integer, intent(out), optional :: stat
-    call check(c_run(self%handle, handle_of(in), handle_of(out)), stat)
+    call weft_check(c_run(self%handle, handle_of(in), handle_of(out)), stat)
   end subroutine
 
   subroutine submit(self, job, in, out, stat)
@@ -410,7 +455,7 @@ contains
     type(weft_job), intent(inout) :: job
     type(weft_array), intent(in), optional :: in, out
     integer, intent(out), optional :: stat
-    call check(c_submit(self%handle, handle_of(in), handle_of(out), job%handle), stat)
+    call weft_check(c_submit(self%handle, handle_of(in), handle_of(out), job%handle), stat)
   end subroutine
 
   subroutine destroy_plan(self)
@@ -428,14 +473,14 @@ contains
   subroutine wait_for_job(self, stat)
     class(weft_job), intent(inout) :: self
     integer, intent(out), optional :: stat
-    call check(c_job_wait(self%handle), stat)
+    call weft_check(c_job_wait(self%handle), stat)
     call c_job_destroy(self%handle)
     self%handle = c_null_ptr
   end subroutine
 
   type(c_ptr) function steps(pipeline)
     class(weft_pipeline), intent(inout) :: pipeline
-    if (.not. c_associated(pipeline%handle)) call check(c_pipeline_create(pipeline%handle))
+    if (.not. c_associated(pipeline%handle)) call weft_check(c_pipeline_create(pipeline%handle))
     steps = pipeline%handle
   end function
 
@@ -443,7 +488,7 @@ contains
     class(weft_pipeline), intent(inout) :: self
     integer, intent(in) :: kind
     integer, intent(in), optional :: axes(:), norm, real_length
-    call check(c_fft(steps(self), kind, size(c_axes(axes)), c_axes(axes), chosen(norm, weft_backward), &
+    call weft_check(c_fft(steps(self), kind, size(c_axes(axes)), c_axes(axes), chosen(norm, weft_backward), &
                      int(chosen(real_length, 0), i8)))
   end subroutine
 
@@ -451,7 +496,7 @@ contains
     class(weft_pipeline), intent(inout) :: self
     integer, intent(in) :: kind, type
     integer, intent(in), optional :: axes(:), norm
-    call check(c_dct(steps(self), kind, type, size(c_axes(axes)), c_axes(axes), chosen(norm, weft_backward)))
+    call weft_check(c_dct(steps(self), kind, type, size(c_axes(axes)), c_axes(axes), chosen(norm, weft_backward)))
   end subroutine
 
   subroutine derive(self, axis, spacing, order)
@@ -459,7 +504,7 @@ contains
     integer, intent(in) :: axis
     real(c_double), intent(in) :: spacing
     integer, intent(in), optional :: order
-    call check(c_derive(steps(self), c_axis(axis), spacing, chosen(order, 1)))
+    call weft_check(c_derive(steps(self), c_axis(axis), spacing, chosen(order, 1)))
   end subroutine
 
   subroutine multiply(self, factor, conjugate)
@@ -469,7 +514,7 @@ contains
     integer(i4) :: conjugates
     conjugates = 0
     if (present(conjugate)) conjugates = merge(1, 0, conjugate)
-    call check(c_multiply(steps(self), factor%handle, conjugates))
+    call weft_check(c_multiply(steps(self), factor%handle, conjugates))
   end subroutine
 
   ! `values` holds one vector for each of `axes`, one after another.
@@ -479,27 +524,27 @@ contains
     complex(c_double_complex), intent(in) :: values(:)
     integer, intent(in), optional :: combine
     if (size(values) /= sum(lengths)) error stop "weft: the vectors' lengths do not add up to the number of values"
-    call check(c_vectors(steps(self), size(axes), c_axis(axes), int(lengths, i8), values, &
+    call weft_check(c_vectors(steps(self), size(axes), c_axis(axes), int(lengths, i8), values, &
                          chosen(combine, weft_combine_product)))
   end subroutine
 
   subroutine add_scale(self, factor)
     class(weft_pipeline), intent(inout) :: self
     real(c_double), intent(in) :: factor
-    call check(c_scale(steps(self), factor, 0.0_c_double))
+    call weft_check(c_scale(steps(self), factor, 0.0_c_double))
   end subroutine
 
   subroutine take(self, part)
     class(weft_pipeline), intent(inout) :: self
     integer, intent(in) :: part
-    call check(c_take(steps(self), part))
+    call weft_check(c_take(steps(self), part))
   end subroutine
 
   subroutine reduce(self, statistic, axes)
     class(weft_pipeline), intent(inout) :: self
     integer, intent(in) :: statistic
     integer, intent(in), optional :: axes(:)
-    call check(c_reduce(steps(self), statistic, size(c_axes(axes)), c_axes(axes)))
+    call weft_check(c_reduce(steps(self), statistic, size(c_axes(axes)), c_axes(axes)))
   end subroutine
 
   subroutine destroy_pipeline(self)

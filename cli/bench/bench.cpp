@@ -28,6 +28,11 @@ std::vector<Case> cases_for(const Settings& settings) {
   return cases;
 }
 
+bool is_launched_as_rank() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"},
+                             [](const char* name) { return std::getenv(name) != nullptr; });
+}
+
 void print_rows(const std::vector<Row>& rows) {
   std::vector<std::vector<std::string>> table(1);
   for (const auto& [name, value] : rows.front()) table.front().push_back(name);
@@ -85,9 +90,14 @@ void run(const Settings& settings) {
   const bool scales = !settings.scaling.empty() || !settings.machine_file.empty();
   if (is_pipeline && (scales || settings.random_cases > 0))
     reject("--scaling, --machine and --random are for transforms and convolutions");
-  const std::vector<Row> rows =
-      is_pipeline ? time_pipelines(settings) : (scales ? scale : compare)(settings, cases_for(settings));
-  (settings.json ? print_json : print_rows)(rows);
+  const bool has_ranks = is_launched_as_rank();
+  if (has_ranks && (is_pipeline || !settings.machine_file.empty()))
+    reject("across ranks, the benchmarks are of transforms and convolutions on the real machines");
+  const std::vector<Row> rows = is_pipeline ? time_pipelines(settings)
+                                            : (has_ranks ? scale_on_ranks
+                                               : scales  ? scale
+                                                         : compare)(settings, cases_for(settings));
+  if (!rows.empty()) (settings.json ? print_json : print_rows)(rows);
 }
 
 }  // namespace weft::cli::bench

@@ -67,6 +67,9 @@ std::vector<Row> time_pipelines(const Settings& settings);
 /// Weft on more and more devices.
 std::vector<Row> scale(const Settings& settings, const std::vector<Case>& cases);
 
+/// Weft on the ranks that a launcher started, or on more and more of them. Only the first rank gets rows.
+std::vector<Row> scale_on_ranks(const Settings& settings, const std::vector<Case>& cases);
+
 MachineModel read_machine(const std::string& path);
 void print_json(const std::vector<Row>& rows);
 

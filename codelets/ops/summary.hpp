@@ -32,7 +32,7 @@ struct ReduceCall {
 
   /// What an input at `position` adds to the index of an extremum.
   [[nodiscard]] WEFT_HD double index_of(Index position) const {
-    return static_cast<double>((round.first + position) * reduce.what.index_step);
+    return static_cast<double>((round.first + reduce.what.first + position) * reduce.what.index_step);
   }
 
   /// Whether the samples of one run lie closer together than those of neighbouring runs.

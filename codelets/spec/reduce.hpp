@@ -26,6 +26,7 @@ struct Reduction {
   double weight = 1;       ///< the samples that an input stands for
   double last_weight = 1;  ///< the same for the last
   Index index_step = 1;    ///< what each position adds to the index of an extremum
+  Index first = 0;         ///< the position of input 0, if the axis is part of a longer one
   /// The axis is one batch of a bank, and the summaries include those of the earlier batches.
   bool accumulates = false;
   double tie = 0;  ///< with moments and maximum, values that differ by this share or less are equal

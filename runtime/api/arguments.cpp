@@ -192,6 +192,13 @@ plan::Aliasing aliasing_of(const std::vector<Bound>& arrays, int line_axis) {
   return *first;
 }
 
+Input held_here(Input array) {
+  std::erase_if(array.pieces, [](const auto& piece) {
+    return piece.view.location.kind == Location::Kind::other_rank || piece.view.shape.contains(0);
+  });
+  return array;
+}
+
 Input with_unit_axis(Input array, int axis) {
   array.shape = inserted(array.shape, axis, 1);
   for (auto& [start, view] : array.pieces) {
@@ -205,13 +212,18 @@ Input with_unit_axis(Input array, int axis) {
 plan::Field UserBuffers::add(const Input& array, const std::string& role, bool dry) {
   plan::Field field{array.shape, array.type(), {}, true};
   for (const auto& [start, view] : array.pieces) {
+    if (view.location.kind == Location::Kind::other_rank) {
+      field.fragments.push_back(
+          {{start, view.shape}, plan::kHost, {.type = view.type}, view.strides, view.location.number});
+      continue;
+    }
     const int device = device_at(view.location, context_);
     field.fragments.push_back({{start, view.shape}, device, {next_++, misalignment(view), view.type}, view.strides});
     if (device != plan::kHost) continue;
     field.pinned =
         field.pinned && !dry && context_.has_gpus() && cuda::residence_of(view.data) == cuda::Residence::pinned;
   }
-  if (!dry) check_addresses(array, role, context_);
+  if (!dry) check_addresses(held_here(array), role, context_);
   return field;
 }
 

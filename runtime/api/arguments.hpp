@@ -45,6 +45,9 @@ plan::Aliasing aliasing_of(const Input& in, const Input& out, int line_axis);
 /// That of the first input and output, or `overlapping` if any other input and output meet.
 plan::Aliasing aliasing_of(const std::vector<Bound>& arrays, int line_axis);
 
+/// Without empty pieces and those of other ranks.
+Input held_here(Input array);
+
 Input with_unit_axis(Input array, int axis);
 
 /// Numbers the pieces of arrays as buffers, in the order given.

@@ -18,7 +18,7 @@ plan::Machine confined(plan::Machine machine, const Confinement& confinement) {
 }  // namespace
 
 plan::Field Binder::add(const Input& array, const std::string& role, Bound::Kind kind) {
-  arrays_.push_back({kind, role, array});
+  arrays_.push_back({kind, role, held_here(array)});
   return buffers_.add(array, role, runtime_.dry);
 }
 
@@ -49,8 +49,9 @@ Plan Binder::make(const plan::Problem& problem, PlanArrays state, const Confinem
                                            : confinement.gpus ? "run only on GPUs, but the runtime has none"
                                                               : "have no kind of device in common"));
   }
-  const bool has_files = std::ranges::any_of(
-      arrays_, [](const Bound& bound) { return bound.array.pieces.front().view.location == Location::file(); });
+  const bool has_files = std::ranges::any_of(arrays_, [](const Bound& bound) {
+    return !bound.array.pieces.empty() && bound.array.pieces.front().view.location == Location::file();
+  });
   const auto planner = [&](plan::Machine machine) {
     // The caller of a job in memory does not expect it to use the disk.
     if (!has_files) machine.devices[machine.disk].memory = 0;

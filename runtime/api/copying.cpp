@@ -57,17 +57,19 @@ void copy_overlap(const Input& from, const Output& to, const exec::Context& cont
 }
 
 void name_non_finite(const Input& array, const std::string& role, Precision precision, const exec::Context& context) {
-  const std::vector<Box> boxes = runs_of(array.shape, Index{1} << 22);
-  const Array buffer(boxes.front().extent, array.type());
-  for (const Box& box : boxes) {
-    const View packed(buffer.view().data, array.type(), box.extent);
-    copy_overlap(array, {array.shape, {{box.start, packed}}}, context);
-    Index position = first_non_finite(packed, box.extent.product(), precision);
-    if (position == box.extent.product()) continue;
-    Dims index = box.start;
-    for (int axis = index.size() - 1; axis >= 0; position /= box.extent[axis--])
-      index[axis] += position % box.extent[axis];
-    throw_not_finite(role, precision, index);
+  for (const auto& [start, view] : array.pieces) {
+    const std::vector<Box> boxes = runs_of(view.shape, Index{1} << 22);
+    const Array buffer(boxes.front().extent, view.type);
+    for (const Box& box : boxes) {
+      const View packed(buffer.view().data, view.type, box.extent);
+      copy_overlap(view, {view.shape, {{box.start, packed}}}, context);
+      Index position = first_non_finite(packed, box.extent.product(), precision);
+      if (position == box.extent.product()) continue;
+      Dims index = start;
+      for (int axis = index.size() - 1; axis >= 0; position /= box.extent[axis--])
+        index[axis] += box.start[axis] + position % box.extent[axis];
+      throw_not_finite(role, precision, index);
+    }
   }
 }
 

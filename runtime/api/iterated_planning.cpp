@@ -32,6 +32,7 @@ double sum_of(const Runtime& runtime, const Input& array) {
 
 Plan Runtime::plan_deconvolution(const Input& in, const Input& psf, const Output& out,
                                  const DeconvolutionOptions& options) const {
+  state_->require_alone("deconvolution");
   check_real(in, "input");
   check_real(psf, "PSF");
   check_result(out, in.shape, "output");
@@ -65,6 +66,7 @@ Plan Runtime::plan_deconvolution(const Input& in, const Input& psf, const Output
 
 Plan Runtime::plan_match(const Input& in, const ConstView& templates, const MatchOutputs& out,
                          const MatchOptions& options) const {
+  state_->require_alone("matching");
   check_real(in, "input");
   check_real(templates, "bank of templates");
   if (templates.shape.size() != in.shape.size() + 1) {

@@ -1,8 +1,10 @@
 // A runtime's plans for pipelines.
 #include "api/binder.hpp"
 #include "api/chain_builder.hpp"
+#include "api/collective.hpp"
 #include "api/derivative.hpp"
 #include "api/meanings.hpp"
+#include "plan/local_chain.hpp"
 
 namespace weft {
 namespace detail {
@@ -31,7 +33,7 @@ bool works_in_place(const ChainBuilder& chain) {
 }
 
 plan::Aliasing aliasing_of(const ChainBuilder& chain, const Input& in, const Output& out) {
-  std::vector<Bound> arrays{{Bound::Kind::input, "", in}, {Bound::Kind::output, "", out}};
+  std::vector<Bound> arrays{{Bound::Kind::input, "", held_here(in)}, {Bound::Kind::output, "", held_here(out)}};
   for (const auto& [kind, array] : chain.sides) arrays.push_back({kind, "", array});
   const plan::Aliasing aliasing = aliasing_of(arrays, -1);
   return aliasing == plan::Aliasing::same_lines && !works_in_place(chain) ? plan::Aliasing::overlapping : aliasing;
@@ -113,20 +115,29 @@ Plan plan_pipeline(const RuntimeState& runtime, const Pipeline& pipeline, const 
   plan::ChainProblem problem{
       .in = binder.input(in, "input"), .precision = precision, .aliasing = aliasing_of(chain, in, out)};
   problem.out = with_reduced_axes(binder.output(out, "output"), chain);
-  chain.finish(out.type(), problem.aliasing == plan::Aliasing::overlapping);
+  // Ranks may differ in how their arrays overlap, but not in their chains.
+  chain.finish(out.type(), problem.aliasing == plan::Aliasing::overlapping && !runtime.has_ranks());
   add_links(chain, binder, problem);
+  if (runtime.has_ranks()) check_for_ranks(problem, *runtime.context);
   confinement.cores = chain.runs_on_cores;
   confinement.gpus = chain.runs_on_gpus;
-  return binder.make(problem, {precision, problem.aliasing, -1, true}, confinement);
+  return binder.make(problem,
+                     {.precision = precision,
+                      .aliasing = problem.aliasing,
+                      .reads_pairs = true,
+                      .fingerprint = plan::fingerprint(problem)},
+                     confinement);
 }
 
 }  // namespace detail
 
 Plan Runtime::plan(const Pipeline& pipeline, const Input& in, const Output& out) const {
-  return detail::plan_pipeline(*state_, pipeline, in, out);
+  return state_->has_ranks() ? detail::plan_on_ranks(*state_, pipeline, in, out)
+                             : detail::plan_pipeline(*state_, pipeline, in, out);
 }
 
 Plan Runtime::plan_derivative(const Input& in, const Output& out, const DerivativeOptions& options) const {
+  if (state_->has_ranks()) return plan(Pipeline().derive(options), in, out);
   detail::check_layout(in, "input");
   detail::check_output_layout(out);
   // The derivative is linear and keeps real lines real, so two of them go through it as one complex line, in one sweep.

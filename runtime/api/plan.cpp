@@ -18,10 +18,10 @@ std::vector<Bound> rebound(const PlanState& plan, std::span<const Input> inputs,
   std::vector<Bound> arrays = plan.arrays;
   for (Bound& bound : arrays) {
     if (bound.kind == Bound::Kind::input && !inputs.empty()) {
-      bound.array = inputs.front();
+      bound.array = held_here(inputs.front());
       inputs = inputs.subspan(1);
     } else if (bound.kind == Bound::Kind::output && !outputs.empty()) {
-      bound.array = outputs.front();
+      bound.array = held_here(outputs.front());
       outputs = outputs.subspan(1);
     }
   }
@@ -91,8 +91,30 @@ void wait_for(const CudaStream& stream) {
   cuda::synchronize(stream.handle);
 }
 
+void run_on_ranks(Ranks& ranks, const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs,
+                  std::span<const Output> outputs, const std::optional<CudaStream>& stream) {
+  std::optional<JobState> job;
+  agree(ranks, [&] {
+    job.emplace(plan, inputs, outputs).run.prepare();
+    if (stream) wait_for(*stream);
+    job->wait_for_streams();
+  });
+  bool is_finite = true;
+  agree(ranks, [&] {
+    job->run.complete();
+    is_finite = job->run.outcome();
+  });
+  if (!ranks.any(!is_finite)) return;
+  // The rank that holds the value need not be one that met it.
+  const exec::Context& context = *plan->executable.memory.context;
+  agree(ranks, [&] { name_non_finite(job->arrays.front().array, "input", plan->precision, context); });
+  agree(ranks, [&] { report_non_finite(job->arrays, Bound::Kind::input, plan->precision, context); });
+}
+
 void run(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, std::span<const Output> outputs,
          const std::optional<CudaStream>& stream = {}) {
+  if (Ranks* ranks = plan->executable.memory.context->ranks())
+    return run_on_ranks(*ranks, plan, inputs, outputs, stream);
   JobState job(plan, inputs, outputs);
   const bool enqueues = stream && can_enqueue(*plan, *stream);
   if (stream && !enqueues) wait_for(*stream);
@@ -104,6 +126,7 @@ void run(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, 
 
 Job submit(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, std::span<const Output> outputs,
            const std::optional<CudaStream>& stream = {}) {
+  if (plan->executable.memory.context->ranks() != nullptr) reject("a plan across ranks can be run, but not submitted");
   auto job = std::make_unique<JobState>(plan, inputs, outputs);
   if (stream && can_enqueue(*plan, *stream)) {
     job->run.enqueue(stream->handle);

@@ -15,6 +15,7 @@ struct PlanArrays {
   bool reads_pairs = false;        ///< real arrays on a GPU may be taken as complex ones, so their alignment matters
   bool takes_kernels = false;      ///< its first array is one
   bool has_idle_taps = false;      ///< they are left out of a spectrum, and so of its check for NaNs
+  std::size_t fingerprint = 0;     ///< of a chain
   std::vector<Bound> arrays = {};  ///< in the order of their buffers
 };
 
@@ -22,6 +23,8 @@ struct PlanState : PlanArrays {
   PlanState(PlanArrays known, const std::shared_ptr<exec::Context>& context, const exec::Planner& planner, bool dry,
             int siblings)
       : PlanArrays(std::move(known)), executable(context, planner, dry, siblings) {}
+
+  static const PlanState& of(const Plan& plan) { return *plan.state_; }
 
   exec::Executable executable;
   std::atomic<bool> is_set_up = false;

@@ -33,9 +33,20 @@ Plan plan_filter(const RuntimeState& runtime, const Input& in, const Input& give
   return binder.make(problem, {.precision = precision, .aliasing = problem.aliasing, .takes_kernels = true});
 }
 
+/// It throws nothing, so that all ranks meet any fault together when it is planned.
+Pipeline as_pipeline(FftKind kind, const Output& out, const FftOptions& options) {
+  if (kind == FftKind::fft) return Pipeline().fft(options);
+  if (kind == FftKind::ifft) return Pipeline().ifft(options);
+  if (kind == FftKind::rfft) return Pipeline().rfft(options);
+  const Index named = options.axes.empty() ? -1 : options.axes.back();
+  const Index last = named < 0 ? named + out.shape.size() : named;
+  return Pipeline().irfft(options, last >= 0 && last < out.shape.size() ? out.shape[last] : 0);
+}
+
 /// The taps of a transformed kernel. The planner chooses its own frame, so a spectrum of any frame serves.
 Array taps_of(const Runtime& runtime, const KernelSpectrum& kernel, const Input& in, const Output& out,
-              const ConvolutionOptions& options, bool dry) {
+              const ConvolutionOptions& options, const RuntimeState& state) {
+  state.require_alone("a kernel's spectrum");
   check_arrays(in, out);
   detail::check_layout(kernel.values, "kernel's spectrum");
   const int rank = kernel.values.shape.size();
@@ -56,7 +67,7 @@ Array taps_of(const Runtime& runtime, const KernelSpectrum& kernel, const Input&
   }
   const Array taps = runtime.make_array(padded, out.type(), kernel.values.pieces.front().view.location);
   const Plan inverse = runtime.plan_fft(real ? FftKind::irfft : FftKind::ifft, kernel.values, taps, {axes});
-  if (!dry) inverse.run();
+  if (!state.dry) inverse.run();
   View cropped = taps.view();
   cropped.shape = kernel.kernel_shape;
   return {cropped, std::make_shared<Array>(taps)};
@@ -65,6 +76,7 @@ Array taps_of(const Runtime& runtime, const KernelSpectrum& kernel, const Input&
 }  // namespace
 
 Plan Runtime::plan_fft(FftKind kind, const Input& in, const Output& out, const FftOptions& options) const {
+  if (state_->has_ranks()) return plan(as_pipeline(kind, out, options), in, out);
   check_arrays(in, out);
   plan::TransformProblem problem = detail::transform_problem(kind, in, out, options);
   const int line_axis = kind == FftKind::rfft || kind == FftKind::irfft ? static_cast<int>(problem.axes.back()) : -1;
@@ -77,22 +89,24 @@ Plan Runtime::plan_fft(FftKind kind, const Input& in, const Output& out, const F
 
 Plan Runtime::plan_convolution(const Input& in, const Input& kernel, const Output& out,
                                const ConvolutionOptions& options) const {
+  if (state_->has_ranks()) return plan(Pipeline().convolve(kernel, options), in, out);
   return plan_filter(*state_, in, kernel, out, options, false);
 }
 
 Plan Runtime::plan_correlation(const Input& in, const Input& kernel, const Output& out,
                                const ConvolutionOptions& options) const {
+  if (state_->has_ranks()) return plan(Pipeline().correlate(kernel, options), in, out);
   return plan_filter(*state_, in, kernel, out, options, true);
 }
 
 Plan Runtime::plan_convolution(const Input& in, const KernelSpectrum& kernel, const Output& out,
                                const ConvolutionOptions& options) const {
-  return plan_convolution(in, taps_of(*this, kernel, in, out, options, state_->dry), out, options);
+  return plan_convolution(in, taps_of(*this, kernel, in, out, options, *state_), out, options);
 }
 
 Plan Runtime::plan_correlation(const Input& in, const KernelSpectrum& kernel, const Output& out,
                                const ConvolutionOptions& options) const {
-  return plan_correlation(in, taps_of(*this, kernel, in, out, options, state_->dry), out, options);
+  return plan_correlation(in, taps_of(*this, kernel, in, out, options, *state_), out, options);
 }
 
 }  // namespace weft

@@ -57,13 +57,17 @@ plan::Machine imagined(const MachineModel& model) {
 
 }  // namespace
 
-Runtime::Runtime(const RuntimeOptions& options) : state_(std::make_shared<detail::RuntimeState>()) {
+Runtime::Runtime(const RuntimeOptions& options) : Runtime(options, nullptr) {}
+
+Runtime::Runtime(const RuntimeOptions& options, std::shared_ptr<Ranks> ranks)
+    : state_(std::make_shared<detail::RuntimeState>()) {
   exec::Engine::check_process();
   if (options.gpu_memory < 0 || options.host_memory < 0) reject("a memory budget cannot be negative");
   if (options.cpus.value_or(0) < 0) reject("the number of CPU workers cannot be negative");
   const exec::Limits limits{options.gpu_memory, options.host_memory, options.fused_kernels, options.scratch_folder};
   state_->dry = options.dry_run || options.model;
   state_->on_all_devices = options.sharing == Sharing::even;
+  if (ranks && (options.model || options.cpus == 0)) reject("a rank needs a real machine, and at least one CPU worker");
   if (options.model) {
     state_->context = std::make_shared<exec::Context>(imagined(*options.model), limits);
     return;
@@ -71,7 +75,7 @@ Runtime::Runtime(const RuntimeOptions& options) : state_(std::make_shared<detail
   const std::vector<int> gpus = chosen_gpus(options);
   if (gpus.empty() && options.cpus == 0)
     throw Error(ErrorCode::no_device, "with no GPU and no CPU worker, nothing can run");
-  state_->context = std::make_shared<exec::Context>(gpus, options.cpus.value_or(-1), limits);
+  state_->context = std::make_shared<exec::Context>(gpus, options.cpus.value_or(-1), limits, std::move(ranks));
 }
 
 namespace {

@@ -46,7 +46,7 @@ Stats stats_of(exec::Executable& executable) {
   std::stable_sort(by_end.begin(), by_end.end(),
                    [&](std::size_t a, std::size_t b) { return intervals[a].end < intervals[b].end; });
   std::map<std::string, double> track_free;
-  std::map<std::pair<int, int>, Index> link_bytes;
+  std::map<std::pair<std::string, std::string>, Index> link_bytes;
   for (const std::size_t index : by_end) {
     const Op& op = ops[index];
     const Index runs = executable.graph().runs_of(index);
@@ -58,7 +58,13 @@ Stats stats_of(exec::Executable& executable) {
       event.bytes = op.copy().shape.bytes();
       stats.devices[op.source].bytes_out += runs * event.bytes;
       device.bytes_in += runs * event.bytes;
-      link_bytes[{op.source, op.device}] += runs * event.bytes;
+      link_bytes[{stats.devices[op.source].name, device.name}] += runs * event.bytes;
+    } else if (op.is_message()) {
+      std::pair ends{device.name, "rank " + std::to_string(op.peer)};
+      if (op.kind == Op::Kind::receive) std::swap(ends.first, ends.second);
+      event = {"message", ends.first + " to " + ends.second, event.begin, event.end, op.copy().shape.bytes()};
+      (op.kind == Op::Kind::send ? device.bytes_out : device.bytes_in) += event.bytes;
+      link_bytes[ends] += event.bytes;
     } else if (machine.devices[op.device].workers > 1) {
       event.track += " worker " + std::to_string(intervals[index].lane);
     }
@@ -73,8 +79,7 @@ Stats stats_of(exec::Executable& executable) {
     stats.events.push_back(std::move(event));
   }
   if (stats.predicted) stats.seconds = executable.blueprint.seconds;
-  for (const auto& [ends, bytes] : link_bytes)
-    stats.links.push_back({stats.devices[ends.first].name, stats.devices[ends.second].name, bytes});
+  for (const auto& [ends, bytes] : link_bytes) stats.links.push_back({ends.first, ends.second, bytes});
   if (const DeviceStats& disk = stats.devices.back(); disk.bytes_in + disk.bytes_out == 0) stats.devices.pop_back();
   return stats;
 }

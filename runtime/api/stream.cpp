@@ -122,6 +122,7 @@ void Stream::wait() { state_->wait(); }
 
 Stream Runtime::stream(const Pipeline& pipeline, const StreamOptions& options) const {
   constexpr int kDeepest = 1024;
+  state_->require_alone("a stream");
   if (state_->dry) detail::reject("a dry run cannot stream");
   if (!options.source || !options.sink) detail::reject("a stream needs a source and a sink");
   if (options.depth < 1 || options.depth > kDeepest)

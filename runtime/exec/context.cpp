@@ -6,11 +6,17 @@
 
 namespace weft::exec {
 
-Context::Context(const std::vector<int>& gpus, int cpu_workers, const Limits& limits)
+Context::Context(const std::vector<int>& gpus, int cpu_workers, const Limits& limits, std::shared_ptr<Ranks> ranks)
     : engine_(Engine::acquire(gpus, cpu_workers)),
+      ranks_(std::move(ranks)),
       inventory_(engine_->inventory(gpus, cpu_workers)),
       held_(machine().size() + 1) {
   apply(limits);
+  if (!ranks_) return;
+  ranks_->start();
+  inventory_.machine.ranks = ranks_->count();
+  inventory_.machine.rank = ranks_->own();
+  inventory_.machine.sends_from_gpus = ranks_->reaches_gpus();
 }
 
 Context::Context(plan::Machine machine, const Limits& limits)

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "exec/engine.hpp"
+#include "weft/ranks.hpp"
 
 namespace weft::exec {
 
@@ -20,7 +21,8 @@ struct Limits {
 
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  Context(const std::vector<int>& gpus, int cpu_workers, const Limits& limits);
+  /// `ranks` is null for a runtime that works alone.
+  Context(const std::vector<int>& gpus, int cpu_workers, const Limits& limits, std::shared_ptr<Ranks> ranks);
 
   /// A machine that exists only for planning.
   Context(plan::Machine machine, const Limits& limits);
@@ -28,6 +30,7 @@ class Context : public std::enable_shared_from_this<Context> {
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] const plan::Machine& machine() const { return inventory_.machine; }
   [[nodiscard]] const starpu::Site& site(int device) const { return inventory_.sites[device]; }
+  [[nodiscard]] Ranks* ranks() const { return ranks_.get(); }
   [[nodiscard]] bool is_real() const { return engine_ != nullptr; }
   [[nodiscard]] bool has_gpus() const { return is_real() && machine().devices[machine().memories() - 1].is_gpu(); }
 
@@ -51,6 +54,7 @@ class Context : public std::enable_shared_from_this<Context> {
   void apply(const Limits& limits);
 
   std::shared_ptr<Engine> engine_;
+  std::shared_ptr<Ranks> ranks_;  ///< ends before StarPU does
   topology::Inventory inventory_;
   std::vector<std::atomic<Index>> held_;
   std::filesystem::path scratch_folder_;

@@ -35,6 +35,7 @@ std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds
 Program::Program(plan::Graph planned, const Context& context, double seconds)
     : graph(std::move(planned)), backends(context.machine().size()), routines(graph.ops.size()) {
   const std::vector<plan::Device>& devices = context.machine().devices;
+  is_serial = !graph.ops.empty();
   // One task for each axis at most.
   const bool is_resident =
       graph.ops.size() <= 3 && std::ranges::count(graph.ops, plan::Op::Kind::transfer, &plan::Op::kind) == 0;
@@ -42,7 +43,9 @@ Program::Program(plan::Graph planned, const Context& context, double seconds)
     const plan::Op& op = graph.ops[index];
     const plan::Device& device = devices[op.device];
     work_seconds += op.seconds * static_cast<double>(graph.runs_of(index));
-    if (op.kind == plan::Op::Kind::transfer) {
+    if (op.is_message()) {
+      is_serial = false;
+    } else if (op.kind == plan::Op::Kind::transfer) {
       is_serial = false;
       streams_to_gpus = streams_to_gpus ||
                         (device.is_gpu() && op.source != context.machine().disk && !devices[op.source].is_gpu()) ||

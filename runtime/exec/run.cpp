@@ -56,7 +56,7 @@ void Run::enqueue(void* stream) {
 
 void Run::complete(void* stream) {
   stream_ = stream;
-  if (!program_.is_serial) choose_routes();
+  if (!program_.is_serial) prepare();
   const auto turn = shared_.workspace->hold_turn();
   begin();
   run_ranges();
@@ -65,7 +65,7 @@ void Run::complete(void* stream) {
 }
 
 void Run::submit() {
-  choose_routes();
+  prepare();
   shared_.workspace->take_turn([this] {
     begin();
     if (program_.graph.loop_end == 0) return hand_to_starpu(0, program_.graph.ops.size(), [this] { end(); });
@@ -117,8 +117,9 @@ void Run::run_here(std::size_t begin, std::size_t end) {
   }
 }
 
-void Run::choose_routes() {
+void Run::prepare() {
   const std::vector<Op>& ops = program_.graph.ops;
+  if (!stagers_.empty()) return;
   // Asked for each buffer once, and here, where an error can still reach the caller.
   std::map<int, bool> is_pinned;
   const auto dma_reaches = [&](const Operand& operand) {
@@ -157,6 +158,14 @@ void Run::hand_to_starpu(std::size_t begin, std::size_t end, const std::function
       submission_->add_task(shared_.context->site(op.device), body, after, span);
     } else if (op.kind == Op::Kind::transfer) {
       add_transfer(op, stagers_[index], after, span);
+    } else if (op.is_message()) {
+      // Even a run that has failed sends and receives, or the other ranks would wait for ever.
+      const auto& [at, unused, shape] = op.copy();
+      auto& message = messages_[index] =
+          shared_.context->ranks()->prepare({op.kind == Op::Kind::send, op.peer, op.tag,
+                                             buffers_[at.buffer] + at.offset, shape.width, shape.extent, shape.from});
+      submission_->add_host_stage([&message](const std::function<void()>& ended) { message->start(ended); }, after,
+                                  span);
     } else {
       submission_->add_join(after, span);
     }

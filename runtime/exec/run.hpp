@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
 #include <optional>
 #include <thread>
 
@@ -27,6 +28,9 @@ class Run {
   /// `arrays` are the addresses of the user's buffers. The other arguments outlive the run.
   Run(const std::vector<std::byte*>& arrays, const Program& program, PlanMemory& shared);
 
+  /// Does all that can fail before the first task. The ways to start a run call it if the caller has not.
+  void prepare();
+
   /// Returns at once.
   void submit();
 
@@ -46,7 +50,6 @@ class Run {
  private:
   void begin();
   void end();
-  void choose_routes();
   /// Runs each range of the graph in turn, and waits for it.
   void run_ranges();
   void run_here(std::size_t begin, std::size_t end);
@@ -62,7 +65,8 @@ class Run {
   PlanMemory& shared_;
   const plan::Machine& machine_;
   std::vector<std::byte*> buffers_;
-  std::vector<host::Stager*> stagers_;  ///< by op: null where StarPU's own transfers serve
+  std::vector<host::Stager*> stagers_;                               ///< by op: null where StarPU's own transfers serve
+  std::map<std::size_t, std::unique_ptr<Ranks::Message>> messages_;  ///< by op
   std::optional<starpu::Submission> submission_;
 
   std::mutex mutex_;

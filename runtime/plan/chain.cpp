@@ -12,7 +12,7 @@ class ChainRecipe {
       : problem_(problem),
         machine_(machine),
         long_from_(long_from),
-        recipe_{{}, Ledger(machine), "whole lines"},
+        recipe_{{}, problem.ledger.value_or(Ledger(machine)), "whole lines"},
         long_axis_(recipe_, machine, device) {
     start_part(problem.in);
   }
@@ -32,6 +32,7 @@ class ChainRecipe {
     }
     if (recipe_.parts.empty()) {
       part_.phase.aliasing = problem_.aliasing;
+      part_.phase.is_awaited = problem_.is_awaited;
       part_.phase.may_overwrite_input = problem_.aliasing == Aliasing::same_lines;
     }
     if (!part_.phase.stages.empty()) end_part(problem_.out);

@@ -1,5 +1,7 @@
 #include "plan/describe.hpp"
 
+#include <set>
+
 namespace weft::plan {
 namespace {
 
@@ -16,6 +18,16 @@ const char* verb_of(const Stage& stage) {
     case Transform::real_forward: return "real forward";
     default: return "real inverse";
   }
+}
+
+std::string traffic(const std::vector<Message>& messages) {
+  Index bytes = 0;
+  std::set<int> peers;
+  for (const Message& message : messages) {
+    bytes += bytes_of(message.data.box.extent, message.data.at.type);
+    peers.insert(message.peer);
+  }
+  return std::to_string(bytes) + " bytes, " + std::to_string(peers.size()) + (peers.size() == 1 ? " rank" : " ranks");
 }
 
 }  // namespace
@@ -43,6 +55,9 @@ std::string describe(const Candidate& candidate, const Machine& machine) {
                                               : ", from the disk\n");
       }
     }
+    if (schedule.exchange && !schedule.exchange->is_empty())
+      text +=
+          "exchange: out " + traffic(schedule.exchange->sends) + "; in " + traffic(schedule.exchange->receives) + "\n";
   }
   return text;
 }

@@ -113,6 +113,10 @@ Ledger Ledger::with_arenas_of(Ledger earlier) const {
   return earlier;
 }
 
+void Ledger::grow_to(const Ledger& other) {
+  std::ranges::transform(used_, other.used_, used_.begin(), std::ranges::max);
+}
+
 Dims padded_strides(const Dims& extent, const Dims& order, DType type) {
   constexpr Index kLine = 128;
   Dims strides = extent;

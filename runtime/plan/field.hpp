@@ -9,11 +9,14 @@
 
 namespace weft::plan {
 
+inline constexpr int kOwnRank = -1;
+
 struct Fragment {
   Box box;
   int device = kHost;
-  Operand at;    ///< the box's first element
-  Dims strides;  ///< elements
+  Operand at;           ///< the box's first element
+  Dims strides;         ///< elements
+  int rank = kOwnRank;  ///< of another's, only the box and the strides count
 
   /// The fragment that `inner`, a part of `box`, is.
   [[nodiscard]] Fragment part(const Box& inner) const;
@@ -69,6 +72,7 @@ class Ledger {
 
   /// This ledger's kept buffers, with the arenas as they were in `earlier`.
   [[nodiscard]] Ledger with_arenas_of(Ledger earlier) const;
+  void grow_to(const Ledger& other);
 
  private:
   std::vector<Index> used_;

@@ -69,6 +69,7 @@ class GraphBuilder {
       add(pass, schedule.ledger);
     }
     if (schedule.looped) graph_.loop_end = graph_.ops.size();
+    if (schedule.exchange) add(*schedule.exchange, schedule.ledger);
   }
 
   Graph finish() { return std::move(graph_); }
@@ -155,6 +156,55 @@ class GraphBuilder {
         if (index < queues[device].boxes.size()) add_box(placed, device, queues[device].boxes[index], queues[device]);
       }
     }
+  }
+
+  /// Within one device, that is a task.
+  int move(const Fragment& from, const Fragment& to, std::vector<int> after) {
+    if (from.device != to.device) return transfer(from, to, to.box, true, std::move(after));
+    Draft draft{to.device, {}, std::move(after), {}};
+    draft.body.steps.emplace_back(copy_between(from, to, to.box));
+    return add_task(draft, 1);
+  }
+
+  int add_message(Op::Kind kind, const Message& message, const Dims& order, std::vector<int> after) {
+    const Fragment& data = message.via ? *message.via : message.data;
+    const Copy copy{data.at, data.at,
+                    copy_shape(data.box.extent, data.strides, packed_strides(data.box.extent, order), data.at.type)};
+    return add({kind,
+                data.device,
+                data.device,
+                {copy},
+                std::move(after),
+                message_seconds(copy.shape.bytes()),
+                0,
+                message.peer,
+                message.tag});
+  }
+
+  void add(const Exchange& exchange, const Ledger& ledger) {
+    for (int device = 0; device < machine_.size(); ++device)
+      graph_.needs[device].arena = std::max(graph_.needs[device].arena, ledger.used(arena_buffer(device)));
+    if (exchange.waits) wait_for_all();
+    for (const Message& message : exchange.receives) {
+      const int arrival = add_message(Op::Kind::receive, message, exchange.order, {});
+      if (message.via) move(*message.via, message.data, {arrival});
+    }
+    earlier_writes_ = std::exchange(writes_, {});
+    const auto makers = [&](Box box) {
+      if (!exchange.written || !contains(*exchange.written, box)) {
+        std::vector<int> all(earlier_writes_.size());
+        std::ranges::transform(earlier_writes_, all.begin(), &Write::op);
+        return all;
+      }
+      for (int axis = 0; axis < box.start.size(); ++axis) box.start[axis] -= exchange.written->start[axis];
+      return writers_of(box);
+    };
+    for (const Message& message : exchange.sends) {
+      std::vector<int> after = makers(message.data.box);
+      if (message.via) after = {move(message.data, *message.via, after)};
+      add_message(Op::Kind::send, message, exchange.order, after);
+    }
+    for (const auto& [from, to] : exchange.kept) move(from, to, makers(from.box));
   }
 
   void lay_out_rings(const PlacedPass& placed, int device, const Ledger& ledger, Queue& queue) {

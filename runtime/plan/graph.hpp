@@ -13,17 +13,23 @@ struct Op {
   enum class Kind {
     task,
     transfer,
-    join,  ///< does nothing; it stands for a long list of dependencies
+    send,     ///< the source of a Copy, to another rank
+    receive,  ///< into the same
+    join,     ///< does nothing; it stands for a long list of dependencies
   };
   Kind kind = Kind::join;
   int device = kHost;       ///< that runs the task, or receives the transfer
   int source = kHost;       ///< of a transfer
-  std::vector<Step> steps;  ///< a transfer has one Copy
+  std::vector<Step> steps;  ///< a transfer or a message has one Copy
   std::vector<int> after;   ///< earlier ops
   double seconds = 0;       ///< predicted, with nothing else on its worker or link
 
   double contended_seconds = 0;  ///< of a transfer, while its link carries traffic the other way
 
+  int peer = 0;  ///< of a message
+  Index tag = 0;
+
+  [[nodiscard]] bool is_message() const { return kind == Kind::send || kind == Kind::receive; }
   [[nodiscard]] const Copy& copy() const { return std::get<Copy>(steps.front()); }
 };
 

@@ -18,12 +18,6 @@ Grouping group(const std::vector<Stage>& stages, const Breaks& breaks) {
   return grouping;
 }
 
-/// The stages of a plain complex transform may run in any order. The scale can stay with whichever has it.
-bool commutes(const Stage& stage) {
-  return (stage.transform == Transform::forward || stage.transform == Transform::inverse) && !stage.fold &&
-         stage.conjugate_loads_from == kNever && stage.conjugate_stores_from == kNever;
-}
-
 /// Whether the stages are one transform of several axes, of which at most the first or the last is real.
 bool is_one_transform(const std::vector<Stage>& stages) {
   std::set<int> axes;
@@ -74,6 +68,11 @@ Breaks find_breaks(const std::vector<Stage>& stages, Parts parts) {
 }
 
 }  // namespace
+
+bool commutes(const Stage& stage) {
+  return (stage.transform == Transform::forward || stage.transform == Transform::inverse) && !stage.fold &&
+         stage.conjugate_loads_from == kNever && stage.conjugate_stores_from == kNever;
+}
 
 std::vector<Grouping> groupings(const std::vector<Stage>& stages) {
   if (is_one_transform(stages)) return transform_groupings(stages);

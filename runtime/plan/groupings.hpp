@@ -11,4 +11,7 @@ using Grouping = std::vector<std::vector<Stage>>;
 /// The one with the fewest passes comes first.
 std::vector<Grouping> groupings(const std::vector<Stage>& stages);
 
+/// The stages of a plain complex transform may run in any order. The scale can stay with whichever has it.
+bool commutes(const Stage& stage);
+
 }  // namespace weft::plan

@@ -24,6 +24,11 @@ Walk walk_over_lines(const Fragment& fragment, int axis) {
   return walk;
 }
 
+Box in_whole_array(Box box, const Stage& stage) {
+  for (int axis = 0; axis < stage.origin.size(); ++axis) box.start[axis] += stage.origin[axis];
+  return box;
+}
+
 Map map_for(const Stage& stage, Precision precision, const Fragment& in, const Fragment& out,
             std::span<const Fragment> sides) {
   const Mapping& mapping = *stage.mapping();
@@ -47,7 +52,7 @@ Map map_for(const Stage& stage, Precision precision, const Fragment& in, const F
       step.walk = walk_over(sides[side]);
     } else if (axis >= 0) {
       step.uses = PointStep::Uses::position;
-      step.walk = position_along(axis, out.box);
+      step.walk = position_along(axis, in_whole_array(out.box, stage));
     }
   }
   map.is_real = !is_complex(in.at.type) &&
@@ -94,7 +99,7 @@ Step elementwise_step(const Stage& stage, Precision precision, const Fragment& i
                       std::span<const Fragment> sides) {
   if (stage.mapping() != nullptr) return map_for(stage, precision, in, out, sides);
   if (stage.reduction() != nullptr) return reduce_for(stage, in, out, sides);
-  return Call{stage.user()->functions, out.box, in.at, in.strides, out.at, out.strides};
+  return Call{stage.user()->functions, in_whole_array(out.box, stage), in.at, in.strides, out.at, out.strides};
 }
 
 }  // namespace weft::plan

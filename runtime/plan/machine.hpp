@@ -46,6 +46,10 @@ struct Machine {
   std::vector<Device> devices;
   /// The last device, if it stands for files. It has no workers, and its `pinned` link leads to all the others.
   int disk = -1;
+  /// Of the processes that share the jobs, of which this machine is one; 0 if it works alone.
+  int ranks = 0;
+  int rank = 0;
+  bool sends_from_gpus = false;  ///< messages to other ranks need not pass through the host
   [[nodiscard]] int size() const { return static_cast<int>(devices.size()); }
   /// The devices but the disk.
   [[nodiscard]] int memories() const { return disk < 0 ? size() : disk; }

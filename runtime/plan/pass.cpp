@@ -19,8 +19,7 @@ void find_sources(const std::vector<Term>& terms, int axis, Box& box) {
   Index high = -1;
   Index nearest = 0;
   for (const Term& term : terms) {
-    const Index first = ceil_div(std::max<Index>(box.start[axis] - term.first, 0), term.pace);
-    const Index end = std::min(ceil_div(std::max<Index>(end_of(box, axis) - term.first, 0), term.pace), term.count);
+    const auto [first, end] = turns_within(term, box.start[axis], end_of(box, axis));
     nearest = term.from + std::min(first, term.count - 1) * term.step;
     if (first >= end) continue;
     for (const Index source : {term.from + first * term.step, term.from + (end - 1) * term.step}) {

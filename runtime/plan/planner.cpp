@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "plan/across_ranks.hpp"
 #include "plan/describe.hpp"
 #include "plan/recipes.hpp"
 #include "plan/search.hpp"
@@ -85,7 +86,9 @@ std::optional<Candidate> fastest(const Problem& problem, const Machine& machine,
 std::optional<Blueprint> make_blueprint(const Problem& problem, const Machine& machine, bool on_all_devices) {
   Machine offered = machine;
   for (int attempt = 0; attempt < 8; ++attempt) {
-    const std::optional<Candidate> candidate = fastest(problem, offered, on_all_devices);
+    const auto plan_here = [&](const Problem& local) { return fastest(local, offered, on_all_devices); };
+    const std::optional<Candidate> candidate =
+        machine.ranks > 0 ? across_ranks(std::get<ChainProblem>(problem), offered, plan_here) : plan_here(problem);
     const auto setup = candidate ? schedule_setup(*candidate, offered) : std::nullopt;
     if (!candidate || !setup) break;
     Blueprint blueprint{

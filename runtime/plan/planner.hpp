@@ -21,7 +21,7 @@ struct Blueprint {
 
 /// Arrays on a device's own memory are worked on there. For host arrays, `on_all_devices` gives every device an equal
 /// share; otherwise the fastest team is chosen. Empty if nothing fits in the devices' memory.
-/// Devices without workers take no part.
+/// Devices without workers take no part. On a machine that is one of several ranks, the problem must be a chain.
 std::optional<Blueprint> make_blueprint(const Problem& problem, const Machine& machine, bool on_all_devices);
 
 /// For a job that does not fit `machine`: throws `budget_too_small` with a size of memory with which it `fits`.

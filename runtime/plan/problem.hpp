@@ -38,6 +38,8 @@ struct Convolving {
   bool real = false;
 };
 
+using ChainLink = std::variant<Stage, Convolving>;
+
 struct ChainSide {
   Field field;
   bool is_constant = false;  ///< it exists only while planning, so the plan keeps a copy
@@ -47,10 +49,12 @@ struct ChainSide {
 struct ChainProblem {
   Field in;
   Field out;
-  std::vector<std::variant<Stage, Convolving>> links;
+  std::vector<ChainLink> links;
   std::vector<ChainSide> sides;
   Precision precision = Precision::float32;
   Aliasing aliasing = Aliasing::none;
+  std::optional<Ledger> ledger = {};  ///< what a larger job, of which this is a part, has taken already
+  bool is_awaited = false;            ///< as for a Phase
 };
 
 /// Richardson-Lucy. The windows are those of the convolution in mode `same`.

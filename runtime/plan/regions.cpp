@@ -96,6 +96,21 @@ std::vector<Share> parted_at_seams(std::vector<Share> shares, const Pass& pass) 
   return shares;
 }
 
+std::vector<Share> in_quarters(const std::vector<Share>& shares, const Pass& pass, const Dims& order,
+                               const Machine& machine) {
+  constexpr Index kLarge = Index{1} << 22;
+  std::vector<Share> parts;
+  for (const Share& share : shares) {
+    const int axis = split_axis(pass, share.region, order, 4);
+    if (axis < 0 || !machine.devices[share.device].is_gpu() || share.region.extent.product() < kLarge) {
+      parts.push_back(share);
+    } else {
+      std::ranges::copy(divide(share.region, axis, Team(4, {share.device})), std::back_inserter(parts));
+    }
+  }
+  return parts;
+}
+
 std::vector<Share> partly_resident(const Share& share, const Pass& pass, const Dims& order, double fraction) {
   if (fraction >= 1) return {share};
   const int axis = split_axis(pass, share.region, order, 16);

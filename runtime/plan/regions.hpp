@@ -12,6 +12,10 @@ std::vector<Share> share_out(const Pass& pass, const Dims& order, const Team& te
 /// Splits the shares at the seams of the pass's parted stage.
 std::vector<Share> parted_at_seams(std::vector<Share> shares, const Pass& pass);
 
+/// Splits the large shares of GPUs, which would otherwise be one box each.
+std::vector<Share> in_quarters(const std::vector<Share>& shares, const Pass& pass, const Dims& order,
+                               const Machine& machine);
+
 /// Splits a share in a resident part of about `fraction` of it, and the rest.
 std::vector<Share> partly_resident(const Share& share, const Pass& pass, const Dims& order, double fraction);
 

@@ -67,6 +67,8 @@ class Scheduler {
       pass.shares = share_out(pass.placed.pass, order_, team_, index == 0 ? &phase_.in : nullptr,
                               index + 1 == result_.passes.size() ? &phase_.out : nullptr);
       pass.shares = parted_at_seams(std::move(pass.shares), pass.placed.pass);
+      if (phase_.is_awaited && index + 1 == result_.passes.size())
+        pass.shares = in_quarters(pass.shares, pass.placed.pass, order_, machine_);
       for (const Share& share : pass.shares) wanted[share.device] += bytes_read(index, share.region);
     }
     for (std::size_t index = 0; residence != Residence::all && index < result_.passes.size(); ++index) {

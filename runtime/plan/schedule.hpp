@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "plan/cut.hpp"
+#include "plan/exchange.hpp"
 
 namespace weft::plan {
 
@@ -23,6 +24,7 @@ struct Phase {
   bool may_overwrite_input = false;
   std::vector<Field> sides;            ///< one without fragments is the plan's own, to be placed where it is read
   std::optional<Precision> precision;  ///< that of `out` if not given
+  bool is_awaited = false;  ///< other ranks take each box of the output as it is done, so there should be several
 };
 
 /// Devices, with the part of the work that each takes.
@@ -62,8 +64,9 @@ struct Schedule {
   std::vector<ScheduledPass> passes;
   Ledger ledger;
   Merit merit = {};
-  int overflow = kHost;  ///< holds what is not resident
-  bool looped = false;   ///< it runs in each of the recipe's rounds
+  int overflow = kHost;                   ///< holds what is not resident
+  bool looped = false;                    ///< it runs in each of the recipe's rounds
+  std::optional<Exchange> exchange = {};  ///< of its output, with other ranks
 };
 
 /// The fastest schedule that fits beside what `ledger` has handed out.

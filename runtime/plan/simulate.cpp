@@ -10,13 +10,15 @@ namespace {
 
 /// A device's workers, or one direction of one of its links.
 struct Resource {
-  enum class Kind { workers, from_host, to_host, from_peers };
+  enum class Kind { workers, from_host, to_host, from_peers, to_ranks, from_ranks };
   int device;
   Kind kind;
   auto operator<=>(const Resource& other) const = default;
 };
 
 Resource resource_of(const Op& op) {
+  if (op.is_message())
+    return {kHost, op.kind == Op::Kind::send ? Resource::Kind::to_ranks : Resource::Kind::from_ranks};
   if (op.kind != Op::Kind::transfer) return {op.device, Resource::Kind::workers};
   if (op.device == kHost) return {op.source, Resource::Kind::to_host};
   return {op.device, op.source == kHost ? Resource::Kind::from_host : Resource::Kind::from_peers};

@@ -39,6 +39,11 @@ Dims Stage::output_shape(Dims shape) const {
   return shape;
 }
 
+std::pair<Index, Index> turns_within(const Term& term, Index begin, Index end) {
+  const auto turn_at = [&](Index output) { return ceil_div(std::max<Index>(output - term.first, 0), term.pace); };
+  return {turn_at(begin), std::min(turn_at(end), term.count)};
+}
+
 Stage plain_stage(int axis, Transform transform, Index length) {
   Stage stage;
   stage.axis = axis;

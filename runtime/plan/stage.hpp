@@ -70,6 +70,8 @@ struct Stage {
   /// A sweep's is its filter. An accumulating reduction's are Reduce's `second_out`, `earlier` and `second_earlier`.
   std::vector<SideUse> sides;
   bool starts_pass = false;
+  /// Where its result lies in a larger array, whose indices pointwise steps and codelets are given. Empty for 0.
+  Dims origin = {};
 
   [[nodiscard]] bool is_sweep() const { return std::holds_alternative<std::monostate>(work); }
   [[nodiscard]] const Mapping* mapping() const { return std::get_if<Mapping>(&work); }
@@ -92,6 +94,9 @@ struct Stage {
   [[nodiscard]] Index output_extent() const;
   [[nodiscard]] Dims output_shape(Dims shape) const;
 };
+
+/// The range of a term's j whose outputs lie in [begin, end).
+std::pair<Index, Index> turns_within(const Term& term, Index begin, Index end);
 
 Stage plain_stage(int axis, Transform transform, Index length);
 

@@ -30,4 +30,7 @@ double seconds_together(const TransferCost& a, const TransferCost& b);
 /// `busy_workers` of the device share its memory bandwidth.
 TaskCost cost_of(const TaskBody& body, const Device& device, int busy_workers);
 
+/// To or from another rank. Networks are not measured, and no choice of the planner's depends on this.
+inline double message_seconds(Index bytes) { return 5e-6 + static_cast<double>(bytes) / 10e9; }
+
 }  // namespace weft::plan

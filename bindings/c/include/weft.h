@@ -86,6 +86,10 @@ int32_t weft_array_piece_count(const weft_array* array);
 weft_status weft_array_piece(const weft_array* array, int32_t index, weft_piece* piece);
 weft_status weft_copy(const weft_runtime* runtime, const weft_array* from, const weft_array* to);
 
+/* A good box for one of `count` MPI ranks to hold, as `weft::propose_box`. <weft_mpi.h> has the rest. */
+weft_status weft_propose_box(int32_t rank, const int64_t* shape, int32_t own, int32_t count, int32_t transposed,
+                             int64_t* start, int64_t* extent);
+
 /* The runtime */
 
 /* Negative counts take all the GPUs, and the cores that those leave. A budget of 0 is what is free. */

@@ -116,6 +116,8 @@ class Plan {
   [[nodiscard]] Stats stats() const;
 
  private:
+  friend struct detail::PlanState;
+
   std::shared_ptr<detail::PlanState> state_;
 };
 

@@ -7,6 +7,7 @@
 #include "weft/jobs.hpp"
 #include "weft/pipeline.hpp"
 #include "weft/plan.hpp"
+#include "weft/ranks.hpp"
 #include "weft/stream.hpp"
 
 namespace weft {
@@ -78,6 +79,8 @@ struct SystemInfo {
 class Runtime {
  public:
   explicit Runtime(const RuntimeOptions& options = {});
+  /// One of several that share their jobs. `mpi::make_runtime` in <weft/mpi.hpp> calls it.
+  Runtime(const RuntimeOptions& options, std::shared_ptr<Ranks> ranks);
 
   [[nodiscard]] Plan plan_fft(FftKind kind, const Input& in, const Output& out, const FftOptions& options = {}) const;
 
@@ -121,6 +124,10 @@ class Runtime {
  private:
   std::shared_ptr<detail::RuntimeState> state_;
 };
+
+/// A good box for one of `ranks` to hold: a slab, or a pencil if there are more ranks than planes. It may be empty.
+/// A transform from that layout to the `transposed` one needs the fewest exchanges.
+Box propose_box(const Dims& shape, int rank, int ranks, bool transposed = false);
 
 /// The GPUs that this process can see. 0 in a build without CUDA.
 int gpu_count();

@@ -13,7 +13,7 @@ namespace weft {
 
 /// The memory in which an array lies.
 struct Location {
-  enum class Kind : std::uint8_t { host, gpu, numa_node, file };
+  enum class Kind : std::uint8_t { host, gpu, numa_node, file, other_rank };
   Kind kind = Kind::host;
   int number = 0;
 

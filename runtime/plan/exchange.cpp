@@ -1,0 +1,62 @@
+#include "plan/exchange.hpp"
+
+namespace weft::plan {
+namespace {
+
+constexpr Index kSmallestPiece = Index{2} << 20;
+/// Of all that one rank sends in an exchange.
+constexpr Index kMostPieces = 256;
+
+/// The parts of `held` that `need` takes, in the pieces in which they travel. Both ends find the same.
+std::vector<Fragment> pieces_of(const Dims& shape, const Fragment& held, const Box& need, const Dims& pace) {
+  std::vector<Fragment> pieces;
+  for (const Fragment& part : Field{shape, held.at.type, {held}}.parts(need)) {
+    const Index width = width_of(part.at.type);
+    const Index bytes = std::max(kSmallestPiece, held.box.extent.product() * width / kMostPieces);
+    Dims extent = part.box.extent;
+    if (const auto* axis = std::ranges::find_if(pace, [&](Index one) { return extent[one] > 1; }); axis != pace.end())
+      extent[*axis] = ceil_div(extent[*axis], std::max<Index>(extent.product() * width / bytes, 1));
+    const Dims order = all_axes(shape.size());
+    for (const Box& slice : tile(part.box, extent, order)) {
+      for (const Box& box : tile(slice, runs_of(slice.extent, kLargestMessage / width).front().extent, order))
+        pieces.push_back(part.part(box));
+    }
+  }
+  return pieces;
+}
+
+}  // namespace
+
+Exchange Exchanger::between(const Dims& shape, DType type, const Holding& from, const Holding& to, const Dims& pace,
+                            Ledger& ledger) {
+  Exchange exchange{.order = order_};
+  const auto message = [&](int peer, Index& count, const Fragment& data) {
+    Message made{peer, count++, data};
+    if (data.device != kHost) {
+      made.via = ledger.allocate(arena_buffer(machine_.sends_from_gpus ? data.device : kHost), data.box,
+                                 packed_strides(data.box.extent, order_), type);
+    }
+    return made;
+  };
+  // Each rank starts with its neighbour, so that they do not all send to the same one at once.
+  for (int distance = 1; distance < machine_.ranks; ++distance) {
+    const int target = (machine_.rank + distance) % machine_.ranks;
+    const int source = (machine_.rank + machine_.ranks - distance) % machine_.ranks;
+    if (from.own && to.layout[target]) {
+      for (const Fragment& piece : pieces_of(shape, *from.own, *to.layout[target], pace))
+        exchange.sends.push_back(message(target, sent_[target], piece));
+    }
+    if (to.own && from.layout[source]) {
+      const Fragment remote{*from.layout[source], kHost, {.type = type}, Dims::filled(shape.size(), 0)};
+      for (const Fragment& piece : pieces_of(shape, remote, to.own->box, pace))
+        exchange.receives.push_back(message(source, received_[source], to.own->part(piece.box)));
+    }
+  }
+  if (!from.own || !to.own) return exchange;
+  for (const Fragment& piece : pieces_of(shape, *from.own, to.own->box, pace)) {
+    if (const Fragment place = to.own->part(piece.box); place.at != piece.at) exchange.kept.emplace_back(piece, place);
+  }
+  return exchange;
+}
+
+}  // namespace weft::plan

@@ -1,0 +1,89 @@
+// What one rank of an invented cluster plans.
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <set>
+
+#include "plan/segments.hpp"
+#include "planner/machines.hpp"
+
+namespace weft::test {
+namespace {
+
+struct RankPlan {
+  plan::Blueprint blueprint;
+  Index sent = 0;
+  Index largest_message = 0;
+  std::set<int> peers;
+
+  /// A complex transform from the proposed layout to the transposed one, with the arrays on `device`.
+  RankPlan(const Dims& shape, int rank, int ranks, int device) {
+    plan::Machine machine = invented_machine(device, Index{80} << 30, 16);
+    machine.rank = rank;
+    machine.ranks = ranks;
+    const auto field = [&](const Dims& may_cut, int buffer) {
+      plan::Field made{shape, DType::complex64};
+      for (int owner = 0; owner < ranks; ++owner) {
+        const Box box = plan::even_box(shape, may_cut, owner, ranks).value();
+        made.fragments.push_back(
+            {box, device, {buffer, 0, made.type}, c_strides(box.extent), owner == rank ? plan::kOwnRank : owner});
+      }
+      return made;
+    };
+    const int buffer = plan::first_user_buffer(machine);
+    plan::ChainProblem problem{field({0, 1}, buffer), field({1, 2}, buffer + 1)};
+    for (const int axis : {2, 1, 0})
+      problem.links.emplace_back(plan::plain_stage(axis, Transform::forward, shape[axis]));
+    blueprint = plan::make_blueprint(problem, machine, false).value();
+    for (const plan::Op& op : blueprint.run.ops) {
+      if (op.kind != plan::Op::Kind::send) continue;
+      sent += op.copy().shape.bytes();
+      largest_message = std::max(largest_message, op.copy().shape.bytes());
+      peers.insert(op.peer);
+    }
+  }
+};
+
+}  // namespace
+
+TEST_CASE("slabs with transposed output send each element at most once") {
+  const int ranks = GENERATE(2, 3, 6, 16);
+  const Dims shape{500, 512, 300};
+  Index sent = 0;
+  for (int rank = 0; rank < ranks; ++rank) sent += RankPlan(shape, rank, ranks, rank % 2).sent;
+  CHECK(sent * ranks <= bytes_of(shape, DType::complex64) * (ranks - 1) * 102 / 100);
+  CHECK(sent * ranks >= bytes_of(shape, DType::complex64) * (ranks - 1) * 98 / 100);
+}
+
+TEST_CASE("one of 1,024 ranks holds and plans only its own share") {
+  const int device = GENERATE(0, 1);
+  const Dims shape{4096, 4096, 4096};
+  const Index share = bytes_of(shape, DType::complex64) / 1024;
+  const RankPlan own(shape, 700, 1024, device);
+  CHECK(own.sent == share / 1024 * 1023);
+  CHECK(own.blueprint.bytes_on(device) <= 2 * share);
+  CHECK(own.blueprint.bytes_on(plan::kHost) <= 2 * share);
+  CHECK(own.blueprint.run.ops.size() < 8 * 1024);
+}
+
+TEST_CASE("with more ranks than planes, pencils exchange within rows and columns of ranks") {
+  const Dims shape{512, 512, 512};
+  const RankPlan own(shape, 700, 1024, 0);
+  CHECK(own.peers.size() == 2 * 31);
+  CHECK(own.sent <= 2 * bytes_of(shape, DType::complex64) / 1024);
+}
+
+TEST_CASE("messages stay under 2 GiB, and the first leaves before the last box is computed") {
+  const RankPlan own({4, 32768, 32768}, 0, 2, 0);
+  CHECK(own.largest_message < Index{1} << 31);
+  const RankPlan usual({512, 512, 512}, 0, 2, GENERATE(0, 1));
+  const std::vector<plan::Op>& ops = usual.blueprint.run.ops;
+  const auto send = std::ranges::find(ops, plan::Op::Kind::send, &plan::Op::kind);
+  std::set<int> awaited(send->after.begin(), send->after.end());
+  for (auto op = awaited.rbegin(); op != awaited.rend(); ++op)
+    awaited.insert(ops[*op].after.begin(), ops[*op].after.end());
+  const auto is_task = [&](int op) { return ops[op].kind == plan::Op::Kind::task; };
+  CHECK(2 * std::ranges::count_if(awaited, is_task) <
+        std::count_if(ops.begin(), send, [](const plan::Op& op) { return op.kind == plan::Op::Kind::task; }));
+}
+
+}  // namespace weft::test
