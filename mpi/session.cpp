@@ -16,7 +16,7 @@ const Parcel& parcel_of(starpu_data_handle_t handle) {
   return *static_cast<const Parcel*>(starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM));
 }
 
-/// StarPU's own interfaces lack negative strides, and pass their sizes to MPI unchecked. A parcel is never copied, so
+/// StarPU's own interfaces hold strides in 32 bits. A parcel is never copied, so
 /// it counts as being in main memory even if it is on a GPU, which MPI finds out from the address.
 starpu_data_interface_ops* parcel_operations() {
   static const starpu_data_copy_methods kNoCopies{};

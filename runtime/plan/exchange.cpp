@@ -32,10 +32,11 @@ Exchange Exchanger::between(const Dims& shape, DType type, const Holding& from, 
   Exchange exchange{.order = order_};
   const auto message = [&](int peer, Index& count, const Fragment& data) {
     Message made{peer, count++, data};
-    if (data.device != kHost) {
-      made.via = ledger.allocate(arena_buffer(machine_.sends_from_gpus ? data.device : kHost), data.box,
-                                 packed_strides(data.box.extent, order_), type);
-    }
+    const Dims packed = packed_strides(data.box.extent, order_);
+    const CopyShape shape_sent = copy_shape(data.box.extent, data.strides, packed, type);
+    // MPI walks single elements slowly, and Open MPI takes a stride of -1 byte for +1.
+    if (data.device != kHost || !has_dense_rows(shape_sent) || std::ranges::min(shape_sent.from) < 0)
+      made.via = ledger.allocate(arena_buffer(machine_.sends_from_gpus ? data.device : kHost), data.box, packed, type);
     return made;
   };
   // Each rank starts with its neighbour, so that they do not all send to the same one at once.

@@ -14,7 +14,7 @@ struct Message {
   int peer = 0;
   Index tag = 0;  ///< counts the messages in one direction between two ranks
   Fragment data;
-  std::optional<Fragment> via = {};  ///< packed, for data on a GPU
+  std::optional<Fragment> via = {};  ///< packed, for data on a GPU or with awkward strides
 };
 
 struct Exchange {
