@@ -21,6 +21,25 @@ void require_running() {
     throw Error(ErrorCode::invalid_argument, "MPI is not running; call Weft between MPI_Init_thread and MPI_Finalize");
 }
 
+bool is_gpu_aware() {
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+  if (MPIX_Query_cuda_support() == 0) return false;
+  // Open MPI 4 says yes even where it is switched off, and would then crash on a GPU's address.
+  bool is_on = true;
+  int number = 0;
+  MPI_T_init_thread(MPI_THREAD_MULTIPLE, &number);
+  if (MPI_T_cvar_handle setting{}; MPI_T_cvar_get_index("opal_cuda_support", &number) == MPI_SUCCESS) {
+    MPI_T_cvar_handle_alloc(number, nullptr, &setting, &number);
+    MPI_T_cvar_read(setting, &is_on);
+    MPI_T_cvar_handle_free(&setting);
+  }
+  MPI_T_finalize();
+  return is_on;
+#else
+  return false;
+#endif
+}
+
 class Communicator final : public Ranks {
  public:
   /// Takes over the handle.
@@ -39,13 +58,7 @@ class Communicator final : public Ranks {
   [[nodiscard]] int own() const override { return own_; }
   [[nodiscard]] int count() const override { return count_; }
 
-  [[nodiscard]] bool reaches_gpus() const override {
-#ifdef MPIX_CUDA_AWARE_SUPPORT
-    return MPIX_Query_cuda_support() != 0;
-#else
-    return false;
-#endif
-  }
+  [[nodiscard]] bool reaches_gpus() const override { return gpu_count() > 0 && is_gpu_aware(); }
 
   bool any(bool flag) override {
     require_running();

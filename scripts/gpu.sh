@@ -3,7 +3,7 @@
 # dev build, so they can be built elsewhere.
 #
 #   scripts/gpu.sh [PART...]    parts: tests split volume bench (the default), and examples pipelines plans
-#                               python sanitize sweep peers huge
+#                               python ranks sanitize sweep peers huge
 #
 # WEFT_BUILD names the folder that holds bin/, lib/ and python/ (default: build). WEFT_RESULTS names the one for logs.
 # WEFT_SPLITS lists the split devices as COUNT:PEERS, such as "2:1 8:0".
@@ -104,6 +104,15 @@ part_pipelines() {
   logged python3 scripts/peers.py pipelines
 }
 
+part_ranks() {
+  local ranks launch=(mpirun --bind-to none -n)
+  for ranks in 2 4; do
+    check "$ranks-ranks" WEFT_TEST_DEVICES=gpu "${launch[@]}" "$ranks" rank_tests --order decl --abort --colour-mode none
+  done
+  finish
+  logged "${launch[@]}" 4 weft bench fft 512x512x512 --precision double --memory gpu,pinned,pageable
+}
+
 # StarPU measures the bus at its first start, which must not share it with a test.
 weft info --gpus 0 || exit
 (($#)) || set -- tests split volume bench
@@ -112,6 +121,7 @@ for part in "$@"; do
     tests) part_tests ;;
     split) part_split ;;
     examples) part_examples ;;
+    ranks) part_ranks ;;
     pipelines) part_pipelines ;;
     python) logged python3 -m pytest -q -p no:cacheprovider tests/python && logged python3 scripts/time_python.py gpu ;;
     plans) check plans WEFT_TEST_DEVICES=gpu job_tests '[alone]' && finish ;;

@@ -22,7 +22,7 @@ tidy() {
 export -f tidy
 
 sources '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs .deps/venv/bin/clang-format --dry-run --Werror
-sources '*.sh' run | xargs shellcheck
+sources '*.sh' '*.slurm' run | xargs shellcheck
 .deps/venv/bin/ruff check --quiet bindings scripts tests
 .deps/venv/bin/ruff format --quiet --check bindings scripts tests
 .deps/venv/bin/mypy --no-error-summary scripts build/python/weft

@@ -14,7 +14,7 @@ Row = dict[str, Any]
 
 def plot_scaling(rows: list[Row]) -> Figure:
     figure, (speed, efficiency) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
-    devices = "gpus" if "gpus" in rows[0] else "cores"
+    devices = next(name for name in ("ranks", "gpus", "cores") if name in rows[0])
     curves: list[list[Row]] = []
     for row in rows:
         if row[devices] == 1:

@@ -77,7 +77,8 @@ function(weft_pytest name folder)
 endfunction()
 
 weft_pytest(command-line cli WEFT=$<TARGET_FILE:weft_cli>)
-weft_pytest(consumers consumer WEFT_BUILD=${PROJECT_BINARY_DIR} WEFT_STARPU_ROOT=${STARPU_PREFIX})
+weft_pytest(consumers consumer WEFT_BUILD=${PROJECT_BINARY_DIR} WEFT_STARPU_ROOT=${STARPU_PREFIX}
+  WEFT_MPIEXEC=$<$<BOOL:${WEFT_MPI}>:${MPIEXEC_EXECUTABLE}> ${WEFT_MPI_ENVIRONMENT})
 if(WEFT_PYTHON)
   weft_pytest(python python PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()

@@ -214,10 +214,12 @@ weft_status weft_run(const weft_plan* plan, const weft_array* in, const weft_arr
 
 weft_status weft_run_at(const weft_plan* plan, const void* in, void* out) {
   return guarded([&] {
-    ConstView from = given(plan, "plan").arrays[0].view();
-    View to = plan->arrays[1].view();
-    from.data = in;
-    to.data = out;
+    Input from = given(plan, "plan").arrays[0];
+    Output to = plan->arrays[1];
+    if (from.pieces.size() > 1 || to.pieces.size() > 1)
+      throw Error(ErrorCode::invalid_argument, "an array in several pieces has no one address");
+    from.pieces.front().view.data = in;
+    to.pieces.front().view.data = out;
     plan->value.run(from, to);
   });
 }

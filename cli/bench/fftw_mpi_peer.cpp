@@ -22,7 +22,9 @@ Contender make_fftw_mpi(const Runtime& runtime, const Case& job, MPI_Comm commun
     const Array out = job.in_place ? in : Array(count, job.in_type());
     auto* made = plan_dft(rank, shape.data(), static_cast<Pair*>(in.view().data), static_cast<Pair*>(out.view().data),
                           communicator, job.is_inverse() ? FFTW_BACKWARD : FFTW_FORWARD,
-                          FFTW_MEASURE | (job.is_inverse() ? FFTW_MPI_TRANSPOSED_IN : FFTW_MPI_TRANSPOSED_OUT));
+                          FFTW_MEASURE | (job.in_place       ? 0
+                                          : job.is_inverse() ? FFTW_MPI_TRANSPOSED_IN
+                                                             : FFTW_MPI_TRANSPOSED_OUT));
     if (made == nullptr) return nullptr;
     fill(runtime, in, Noise::input);
     return [execute, arrays = std::pair(in, out),

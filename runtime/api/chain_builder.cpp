@@ -11,10 +11,11 @@ namespace weft::detail {
 using plan::Stage;
 
 ChainBuilder::ChainBuilder(const Pipeline& pipeline, const Dims& in_shape, DType in_type, const Dims& order,
-                           Precision precision)
+                           Precision precision, bool has_ranks)
     : rank_(in_shape.size()),
       order_(order),
       precision_(precision),
+      has_ranks_(has_ranks),
       shape_(in_shape),
       type_(in_type),
       complex_(weft::is_complex(in_type)) {
@@ -125,7 +126,9 @@ void ChainBuilder::reduce(Statistic statistic, const Dims& axes, std::vector<pla
                           bool index) {
   add_padding();
   const Index before = held_.product();
-  for (const Stage& stage : plan::reduction_stages(statistic, held_, axes)) append(stage);
+  // Ranks usually hold whole rows, which they can reduce before they exchange anything.
+  const Index first = has_ranks_ && held_[order_.back()] > 1 ? order_.back() : plan::kNoAxis;
+  for (const Stage& stage : plan::reduction_stages(statistic, held_, axes, first)) append(stage);
   summarised = before / held_.product();
   append(plan::pointwise_stage(index ? DType::float64 : value_type(complex), std::move(ops)));
   index_ = index;

@@ -26,7 +26,8 @@ class ChainBuilder {
   };
 
   /// `order` is that of the input's axes in memory.
-  ChainBuilder(const Pipeline& pipeline, const Dims& in_shape, DType in_type, const Dims& order, Precision precision);
+  ChainBuilder(const Pipeline& pipeline, const Dims& in_shape, DType in_type, const Dims& order, Precision precision,
+               bool has_ranks = false);
 
   /// Makes the last stage leave `type`. With `apart`, that stage is a pass of its own.
   void finish(DType type, bool apart);
@@ -77,6 +78,7 @@ class ChainBuilder {
   int rank_;
   Dims order_;
   Precision precision_;
+  bool has_ranks_;
   Dims shape_;
   Dims held_;  ///< what the stages so far leave, which lacks the padding at the ends
   DType type_;

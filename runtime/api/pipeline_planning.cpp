@@ -109,7 +109,7 @@ Plan plan_pipeline(const RuntimeState& runtime, const Pipeline& pipeline, const 
   check_layout(in, "input");
   check_layout(out, "output");
   const Precision precision = precision_of(is_floating(out.type()) ? out.type() : in.type());
-  ChainBuilder chain(pipeline, in.shape, in.type(), order_of(in), precision);
+  ChainBuilder chain(pipeline, in.shape, in.type(), order_of(in), precision, runtime.has_ranks());
   check_output(chain, out);
   Binder binder(runtime);
   plan::ChainProblem problem{

@@ -312,9 +312,9 @@ class GraphBuilder {
     const Device& worker = machine_.devices[draft.device];
     Needs& needs = graph_.needs[draft.device];
     needs.scratch = std::max(needs.scratch, draft.body.scratch_bytes);
-    const TaskCost cost = cost_of(draft.body, worker, static_cast<int>(std::min<std::size_t>(boxes, worker.workers)));
+    const TaskCost cost = cost_of(draft.body, worker, static_cast<int>(std::min<std::size_t>(boxes, worker.lanes())));
     needs.work = std::max(needs.work, round_up(cost.work_bytes, kAlignment));
-    needs.lanes = needs.lanes == 0 ? 1 : worker.workers;
+    needs.lanes = needs.lanes == 0 ? 1 : worker.lanes();
     const int task = add({Op::Kind::task, draft.device, draft.device, std::move(draft.body.steps),
                           std::move(draft.after), cost.seconds + (boxes > 1 ? kTaskSeconds : 0)});
     for (const auto& used : draft.slots) used->users.push_back(task);

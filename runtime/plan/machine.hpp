@@ -37,6 +37,8 @@ struct Device {
   int vector_bytes = 0;  ///< of the registers of a CPU's fused kernel; 0 leaves everything to FFTW
 
   [[nodiscard]] bool is_gpu() const { return gpu >= 0; }
+  /// The tasks that it may run at once. Even a device that a plan is kept off makes the copies of an exchange.
+  [[nodiscard]] int lanes() const { return workers > 0 ? workers : 1; }
 };
 
 /// The device whose memory holds the user's host arrays. It may have no workers.

@@ -60,16 +60,17 @@ Box need_of(const Pass& pass, const Box& region) {
 struct Cuts {
   Dims shape;
   Dims axes = {};
+  Box largest;
   bool is_balanced = true;
 
   Cuts(const Layout& layout, const Dims& array_shape) : shape(array_shape) {
-    const Index fair = ceil_div(shape.product(), std::ssize(layout));
     for (const std::optional<Box>& box : layout) {
       for (int axis = 0; box && axis < shape.size(); ++axis) {
         if (box->extent[axis] < shape[axis] && !axes.contains(axis)) axes.push_back(axis);
       }
-      is_balanced = is_balanced && (!box || box->extent.product() < 2 * fair);
+      if (box && (largest.extent.empty() || box->extent.product() > largest.extent.product())) largest = *box;
     }
+    is_balanced = largest.extent.product() < 2 * ceil_div(shape.product(), std::ssize(layout));
   }
 
   [[nodiscard]] bool suit(const Pass& pass) const {
@@ -98,7 +99,10 @@ class Segmenter {
 
  private:
   Segment next() {
-    if (goal_cuts_.suit(pass_of(left_.size()))) return take(left_.size(), goal_);
+    // An output that a reduction has made small says nothing of how the work would be shared.
+    const Pass rest = pass_of(left_.size());
+    if (goal_cuts_.suit(rest) && need_of(rest, goal_cuts_.largest).extent.product() < 2 * load_of(pass_of(1)))
+      return take(left_.size(), goal_);
     // What cannot be done in the output's layout goes first, so that the rest may be.
     std::stable_partition(left_.begin(), left_.begin() + commuting_from(0), [&](const ChainLink& link) {
       return std::holds_alternative<Stage>(link) && goal_cuts_.axes.contains(std::get<Stage>(link).axis);
@@ -114,7 +118,13 @@ class Segmenter {
       return take(count, regions);
     }
     const Index least = load_of(pass_of(1));
-    const std::size_t count = grow([&](const Pass& pass) { return load_of(pass) <= least + least / 4; });
+    const std::size_t count = grow([&](const Pass& pass) {
+      // What follows a reduction would need its axis whole, and so the samples would travel instead of the summaries.
+      constexpr Index kFewSamples = 256;
+      const bool has_reduced = std::any_of(pass.stages.begin(), pass.stages.end() - 1,
+                                           [](const Stage& stage) { return stage.reduction() != nullptr; });
+      return load_of(pass) <= least + least / 4 && (!has_reduced || least <= kFewSamples);
+    });
     const Pass pass = pass_of(count);
     const Dims grid = grid_of(pass);
     Layout regions;

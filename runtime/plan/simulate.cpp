@@ -61,7 +61,7 @@ class Simulation {
     }
     const Resource resource = resource_of(ops_[op]);
     Queue& queue = queues_[resource];
-    queue.lanes.resize(resource.kind == Resource::Kind::workers ? machine_.devices[resource.device].workers : 1);
+    queue.lanes.resize(resource.kind == Resource::Kind::workers ? machine_.devices[resource.device].lanes() : 1);
     queue.ready.push_back(op);
   }
 

@@ -81,11 +81,11 @@ Stage reduction_stage(int axis, const Reduction& reduction) {
   return stage;
 }
 
-std::vector<Stage> reduction_stages(Statistic statistic, const Dims& shape, const Dims& axes) {
+std::vector<Stage> reduction_stages(Statistic statistic, const Dims& shape, const Dims& axes, Index first) {
   // Long enough that the summaries are few beside the samples, and short enough to leave work for every thread.
   constexpr Index kLongestRun = 512;
   Dims order = axes;
-  std::ranges::stable_sort(order, [&](Index a, Index b) { return shape[a] > shape[b]; });
+  std::ranges::stable_sort(order, std::greater(), [&](Index axis) { return axis == first ? kNever : shape[axis]; });
   std::vector<Stage> stages;
   double weight = 1;
   for (const Index axis : order) {

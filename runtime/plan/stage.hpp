@@ -109,7 +109,8 @@ Stage pointwise_stage(DType type, std::vector<MapOp> ops = {}, std::vector<SideU
 Stage gathering_stage(int axis, Index extent, std::vector<Term> terms, DType type);
 
 /// The stages that leave one summary for all of `axes`. An extremum's index counts over those axes in C order.
-std::vector<Stage> reduction_stages(Statistic statistic, const Dims& shape, const Dims& axes);
+/// They start with `first` if that is one of the axes, and otherwise with the longest.
+std::vector<Stage> reduction_stages(Statistic statistic, const Dims& shape, const Dims& axes, Index first = kNoAxis);
 
 Stage reduction_stage(int axis, const Reduction& reduction);
 

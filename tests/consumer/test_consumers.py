@@ -1,5 +1,6 @@
 """Weft as a user's project gets it: unpacked elsewhere, fetched, or installed by pip."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 PROGRAMS = ["from_cpp", "from_c", "from_fortran", "poisson_solver"]
+MPIEXEC = os.environ.get("WEFT_MPIEXEC")
 # These builds test the packaging, so they leave out what is slow to compile.
 QUICK = ["-DWEFT_CUDA=OFF", "-DCMAKE_CXX_FLAGS_RELEASE=-O0"]
 
@@ -56,6 +58,23 @@ def test_the_cmake_package(prefix, tmp_path):
         "-DCMAKE_Fortran_FLAGS=-std=f2018 -Wall -Werror",
     ]
     build_and_run(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", *strict)
+    if MPIEXEC:
+        run(MPIEXEC, "-n", 3, tmp_path / "ranks_from_c")
+        run(MPIEXEC, "-n", 3, tmp_path / "ranks_from_fortran")
+        assert "thread level is too low" in run(MPIEXEC, "-n", 2, tmp_path / "ranks_from_c", "funneled")
+
+
+@pytest.mark.skipif(not MPIEXEC, reason="needs MPI")
+def test_the_installed_command_benchmarks_across_ranks(prefix):
+    command = [prefix / "bin" / "weft", "bench", "fft", "24x20x16", "--scaling", "weak", "--repeats", 1, "--json"]
+    rows = json.loads(run(MPIEXEC, "-n", 3, *command))
+    assert [(row["ranks"], row["job"].split()[1]) for row in rows] == [
+        (1, "24x20x16"),
+        (2, "48x20x16"),
+        (3, "72x20x16"),
+    ]
+    assert all(row["error"] < 2e-6 for row in rows)
+    assert rows[1]["all_links_mb"] == pytest.approx(48 * 20 * 16 * 8 / 2 / 1e6)
 
 
 def test_pkg_config(prefix, tmp_path):
@@ -77,7 +96,7 @@ def test_the_prefix_stands_alone_and_exports_only_weft(prefix):
 
 
 def test_fetch_content(url, tmp_path):
-    build_and_run(tmp_path, f"-DWEFT_URL={url}", *QUICK)
+    build_and_run(tmp_path, f"-DWEFT_URL={url}", "-DWEFT_MPI=OFF", *QUICK)
 
 
 def test_pip_makes_a_wheel_from_a_git_url_that_works_in_a_clean_environment(url, tmp_path):

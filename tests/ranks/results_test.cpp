@@ -107,6 +107,18 @@ TEST_CASE("a functor and a long reduction see indices in the whole array") {
   }
 }
 
+TEST_CASE("a reduction sends summaries, not samples") {
+  const Dims shape{Index{1024} * size_of_world(), 8};
+  const std::vector<float> ones(Index{1024} * 8, 1);
+  float sum = 0;
+  const Plan plan = world().plan(Pipeline().sum(),
+                                 mpi::part_of(shape, {Index{1024} * rank_in(), 0}, ConstView(ones.data(), {1024, 8})),
+                                 mpi::part_of({1}, {0}, View(&sum, {rank_in() == 0 ? 1 : 0})));
+  plan.run();
+  CHECK(sum == static_cast<float>(rank_in() == 0 ? shape.product() : 0));
+  for (const LinkStats& link : plan.stats().links) CHECK((!link.to.starts_with("rank") || link.bytes < 1024));
+}
+
 TEST_CASE("an array large enough to travel in many pieces, under a budget too") {
   const Dims shape{96, 128, 384};
   const auto part = [&](bool transposed) {
