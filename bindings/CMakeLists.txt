@@ -1,10 +1,11 @@
 target_sources(weft PRIVATE c/pipeline.cpp c/runtime.cpp)
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/c/include>)
-set(WEFT_FORTRAN_SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/fortran/weft.f90 CACHE INTERNAL "")
+set(fortran ${CMAKE_CURRENT_SOURCE_DIR}/fortran)
+set(WEFT_FORTRAN_SOURCES ${fortran}/weft_c.f90 ${fortran}/weft.f90 CACHE INTERNAL "")
 
 if(WEFT_MPI)
   target_sources(weft_mpi PRIVATE c/mpi.cpp)
-  set(WEFT_MPI_FORTRAN_SOURCE ${CMAKE_CURRENT_SOURCE_DIR}/fortran/weft_mpi.f90 CACHE INTERNAL "")
+  set(WEFT_MPI_FORTRAN_SOURCES ${WEFT_FORTRAN_SOURCES} ${fortran}/weft_mpi.f90 CACHE INTERNAL "")
 endif()
 if(WEFT_PYTHON)
   add_subdirectory(python)

@@ -25,7 +25,7 @@ if(TARGET weft_cli)
   install(TARGETS weft_cli DESTINATION bin)
 endif()
 install(DIRECTORY bindings/c/include/ codelets/spec/include/ runtime/include/ DESTINATION include)
-install(FILES bindings/fortran/weft.f90 DESTINATION include)
+install(FILES ${WEFT_FORTRAN_SOURCES} DESTINATION include)
 install(FILES LICENSE README.md DESTINATION share/doc/weft)
 
 install(EXPORT weft NAMESPACE weft:: FILE weft-targets.cmake DESTINATION lib/cmake/weft)
