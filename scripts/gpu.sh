@@ -2,7 +2,7 @@
 # Runs the GPU tests and the benchmarks of docs/performance.md on a machine with a GPU. It needs only the programs of a
 # dev build, so they can be built elsewhere.
 #
-#   scripts/gpu.sh [PART...]    parts: tests split volume bench (the default), and examples pipelines plans
+#   scripts/gpu.sh [PART...]    parts: tests split volume bench (the default), and examples pipelines alone stress
 #                               python ranks sanitize sweep peers huge
 #
 # WEFT_BUILD names the folder that holds bin/, lib/ and python/ (default: build). WEFT_RESULTS names the one for logs.
@@ -50,7 +50,8 @@ logged() {
 
 part_tests() {
   check gpu WEFT_TEST_DEVICES=gpu job_tests '~[lengths]~[fused]~[huge]~[alone]'
-  check gpu-process WEFT_TEST_DEVICES=gpu process_tests
+  check gpu-process WEFT_TEST_DEVICES=gpu process_tests '~[alone]'
+  check gpu-faults WEFT_TEST_DEVICES=gpu fault_tests
   local shard
   for shard in {0..7}; do
     check "gpu-lengths-$shard" WEFT_TEST_DEVICES=gpu job_tests '[lengths]' --shard-count 8 --shard-index "$shard"
@@ -67,6 +68,22 @@ part_split() {
       "WEFT_SPLIT_PEERS=${split#*:}" "LD_PRELOAD=$build/lib/libsplit_gpu.so" job_tests '[devices],[long]'
     ((${#pending[@]} < 4)) || finish
   done
+  finish
+}
+
+# These need the GPU's memory to themselves.
+part_alone() {
+  local program
+  for program in job_tests process_tests; do
+    check "$program-alone" WEFT_TEST_DEVICES=gpu "$program" '[alone]'
+    finish
+  done
+}
+
+part_stress() {
+  check stress WEFT_TEST_DEVICES=gpu WEFT_TEST_EFFORT=10 job_tests '[stress]'
+  check stress-split WEFT_TEST_DEVICES=3-gpus WEFT_SPLIT_GPU=3 "LD_PRELOAD=$build/lib/libsplit_gpu.so" \
+    WEFT_TEST_EFFORT=7 WEFT_TEST_SEED=3000 job_tests '[stress]'
   finish
 }
 
@@ -124,7 +141,8 @@ for part in "$@"; do
     ranks) part_ranks ;;
     pipelines) part_pipelines ;;
     python) logged python3 -m pytest -q -p no:cacheprovider tests/python && logged python3 scripts/time_python.py gpu ;;
-    plans) check plans WEFT_TEST_DEVICES=gpu job_tests '[alone]' && finish ;;
+    alone) part_alone ;;
+    stress) part_stress ;;
     sanitize) part_sanitize ;;
     volume) logged python3 scripts/check_volume.py ;;
     bench) part_bench ;;

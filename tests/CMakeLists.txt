@@ -25,7 +25,8 @@ weft_set_warnings(weft_rig)
 
 weft_test_program(job_tests LIBRARIES weft_rig
   SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/huge_test.cpp jobs/iterated_test.cpp
-    jobs/pipeline_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/stream_test.cpp jobs/transform_test.cpp)
+    jobs/pipeline_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/stream_test.cpp jobs/stress_test.cpp
+    jobs/transform_test.cpp)
 if(WEFT_MPI)
   weft_test_program(rank_tests LIBRARIES weft_rig weft::mpi SOURCES ranks/boxes.cpp ranks/failure_test.cpp ranks/main.cpp ranks/results_test.cpp)
   foreach(ranks 1 2 3 4 6)
@@ -36,9 +37,13 @@ endif()
 weft_test_program(process_tests LIBRARIES weft::weft weft_fftw weft_topology PkgConfig::STARPU
   SOURCES jobs/placement_test.cpp jobs/process_test.cpp)
 
+weft_test_program(fault_tests LIBRARIES weft_rig ${CMAKE_DL_LIBS} SOURCES faults/faults_test.cpp faults/injection.cpp)
+
 if(WEFT_CUDA)
-  target_compile_definitions(process_tests PRIVATE WEFT_CUDA)
-  target_link_libraries(process_tests PRIVATE CUDA::cudart)
+  foreach(program fault_tests process_tests)
+    target_compile_definitions(${program} PRIVATE WEFT_CUDA)
+    target_link_libraries(${program} PRIVATE CUDA::cudart)
+  endforeach()
   add_library(split_gpu MODULE split_gpu/split_gpu.cpp)
   target_link_libraries(split_gpu PRIVATE CUDA::cudart CUDA::cufft ${CMAKE_DL_LIBS})
   target_include_directories(split_gpu PRIVATE $<TARGET_PROPERTY:weft_cuda,INTERFACE_INCLUDE_DIRECTORIES>)
@@ -57,14 +62,16 @@ endfunction()
 
 weft_test(planner planner_tests *)
 weft_test(process process_tests *)
+weft_test(faults fault_tests *)
 weft_test(cpu job_tests ~[huge]~[fused])
 foreach(nodes 2 3 4)
-  weft_test(${nodes}-numa-nodes job_tests [devices],[long] WEFT_TEST_DEVICES=${nodes}-nodes
+  weft_test(${nodes}-numa-nodes job_tests [devices],[long],[stress] WEFT_TEST_DEVICES=${nodes}-nodes
     "HWLOC_SYNTHETIC=pack:${nodes} [numa(memory=4GB)] core:1 pu:1" STARPU_USE_NUMA=1 STARPU_WORKERS_NOBIND=1
     STARPU_HOSTNAME=synthetic-${nodes} WEFT_TEST_EFFORT=0.5)
   set_tests_properties(${nodes}-numa-nodes PROPERTIES PROCESSORS ${nodes})
 endforeach()
 weft_test(gpu job_tests [devices],[long],[lengths],[fused],[huge] WEFT_TEST_DEVICES=gpu)
+weft_test(gpu-faults fault_tests * WEFT_TEST_DEVICES=gpu)
 weft_test(gpu-and-cpu job_tests [devices],[long] WEFT_TEST_DEVICES=gpu+cpu)
 if(WEFT_CUDA)
   weft_test(split-gpu job_tests [devices],[long] WEFT_TEST_DEVICES=3-gpus WEFT_SPLIT_GPU=3 LD_PRELOAD=$<TARGET_FILE:split_gpu>)
@@ -81,4 +88,5 @@ weft_pytest(consumers consumer WEFT_BUILD=${PROJECT_BINARY_DIR} WEFT_STARPU_ROOT
   WEFT_MPIEXEC=$<$<BOOL:${WEFT_MPI}>:${MPIEXEC_EXECUTABLE}> ${WEFT_MPI_ENVIRONMENT})
 if(WEFT_PYTHON)
   weft_pytest(python python PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  weft_pytest(manual docs PYTHONPATH=${PROJECT_BINARY_DIR}/python WEFT=$<TARGET_FILE:weft_cli>)
 endif()

@@ -230,9 +230,7 @@ Pipeline& Pipeline::interbin(Index axis) {
 }
 
 Pipeline& Pipeline::conjugate() {
-  return add([](ChainBuilder& chain) {
-    if (chain.is_complex()) chain.pointwise({{{PointKind::conjugate}}}, true);
-  });
+  return add([](ChainBuilder& chain) { chain.pointwise({{{PointKind::conjugate}}}, chain.is_complex()); });
 }
 
 Pipeline& Pipeline::magnitude() { return add(to_real(PointKind::magnitude)); }

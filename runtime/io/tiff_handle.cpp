@@ -11,6 +11,7 @@ tmsize_t TiffHandle::moved(Move move) noexcept {
     position_ += bytes;
     return bytes;
   } catch (const std::exception& failure) {
+    has_failed_ = true;
     // Without the file's name, which the final message gives.
     const std::string message = failure.what();
     if (error_.empty()) error_ = message.substr(message.rfind(": ") + 2);

@@ -31,12 +31,15 @@ class TiffHandle {
   virtual Index end() = 0;
 
   [[nodiscard]] const std::string& error() const { return error_; }
+  /// Whether a read or a write has failed. libtiff carries on without a tag or a link that it cannot read.
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
 
  private:
   template <class Move>
   tmsize_t moved(Move move) noexcept;
 
   std::string error_;
+  bool has_failed_ = false;
   Index position_ = 0;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
 };

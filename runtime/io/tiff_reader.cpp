@@ -37,7 +37,7 @@ class TiffReader final : public TiffHandle {
 
   /// libtiff takes a directory whose link to the next is cut off for the last.
   void check_whole() const {
-    if (met_the_end_) fail("");
+    if (met_the_end_ || has_failed()) fail("a read failed");
   }
 
   void go_to(Index directory) {

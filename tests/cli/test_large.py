@@ -76,6 +76,23 @@ def test_an_interruption_leaves_nothing_behind(weft, number):
     assert (np.load(weft.folder / "in.npy") == 1).all()
 
 
+def test_a_kill_in_the_middle_of_writing_leaves_the_older_output(weft):
+    weft.save("in.npy", np.ones((300, 300, 300), np.float32))
+    before = (weft.folder / weft.save("out.npy", np.zeros(3))).read_bytes()
+    command = [os.environ["WEFT"], "fft", "in.npy", "-o", "out.npy", "--axes", "2", "--host-memory", "1M"]
+    with subprocess.Popen(command, cwd=weft.folder) as process:
+
+        def has_written():
+            return any(np.fromfile(path, np.uint8, 4096)[128:].any() for path in weft.folder.glob(".weft-*"))
+
+        while not has_written():
+            assert process.poll() is None
+        process.kill()
+    assert (weft.folder / "out.npy").read_bytes() == before
+    weft(*command[1:])
+    assert np.load(weft.folder / "out.npy")[-1, -1, 0] == pytest.approx(300)
+
+
 def test_a_terminal_gets_a_progress_bar(weft):
     ours, theirs = pty.openpty()
     process = start_a_long_job(weft, stderr=theirs)

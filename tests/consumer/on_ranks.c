@@ -28,7 +28,8 @@ static int transforms_ones(const weft_runtime* runtime) {
   weft_array* out = part_of(spectrum, 1, start);
   weft_plan* plan = NULL;
   for (int i = 0; i < kRows * kColumns; ++i) field[2 * i] = 1;
-  if (weft_plan_fft(runtime, WEFT_FFT, in, out, 0, NULL, WEFT_NORM_BACKWARD, &plan) || weft_run_at(plan, field, spectrum))
+  if (weft_plan_fft(runtime, WEFT_FFT, in, out, 0, NULL, WEFT_NORM_BACKWARD, &plan) ||
+      weft_run_at(plan, field, spectrum))
     puts(weft_last_error());
   weft_plan_destroy(plan);
   weft_array_destroy(in);

@@ -152,7 +152,7 @@ TEST_CASE("real and imaginary parts may be separate arrays, in place or not", "[
   in[0].write(part(samples, false));
   in[1].write(part(samples, true));
   const Runtime runtime(rig_options());
-  runtime.plan(Pipeline().with_imaginary(in[1].array).conjugate().phase().scale(-1), in[0].array, angles.array).run();
+  runtime.plan(Pipeline().with_imaginary(in[1].array).phase(), in[0].array, angles.array).run();
   CHECK(relative_error(angles.read(), map_values(samples, [](Exact value, const Dims&) { return std::arg(value); })) <
         2e-6);
   runtime.plan(Pipeline().with_imaginary(in[1].array).fft().imaginary_to(out[1].array), in[0].array, out[0].array)

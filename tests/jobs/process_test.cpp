@@ -147,6 +147,24 @@ TEST_CASE("a run comes between the work before and after it on the program's str
   cudaStreamDestroy(stream);
 }
 
+TEST_CASE("a plan still runs after the program has taken the rest of the GPU's memory", "[alone]") {
+  if (gpu_count() == 0) SKIP("needs a GPU");
+  const Runtime runtime({.gpus = std::vector{0}, .cpus = 0});
+  std::vector<std::complex<float>> values(Index{64} * 100 * 77, 1);
+  const View view(values.data(), {64, 100, 77});
+  const Plan plan = runtime.plan_fft(FftKind::fft, view, view, {{}, Norm::forward});
+  std::vector<std::shared_ptr<void>> taken;
+  for (std::size_t bytes = std::size_t{1} << 36; bytes >= 1 << 20; bytes /= 2) {
+    for (void* memory = nullptr; cudaMalloc(&memory, bytes) == cudaSuccess;) taken.emplace_back(memory, cudaFree);
+  }
+  cudaGetLastError();
+  plan.run();
+  CHECK(std::abs(values[0] - 1.0F) + std::abs(values[1]) < 1e-5);
+  CHECK_THROWS_AS(transforms_ones(runtime), Error);
+  taken.clear();
+  CHECK(transforms_ones(runtime));
+}
+
 TEST_CASE("the program's GPU memory and current device survive a first start") {
   if (gpu_count() == 0) SKIP("needs a GPU");
   const int device = gpu_count() - 1;

@@ -23,7 +23,7 @@ class RandomChain {
   RandomChain(Random& random, const Grid& in, DType type)
       : grid(in), complex(is_complex(type)), random_(random), precision_(precision_of(type)) {}
 
-  static constexpr int kKinds = 14;
+  static constexpr int kKinds = 15;
 
   void add(Index kind) {
     axis_ = random_.between(0, grid.shape.size() - 1);
@@ -33,7 +33,7 @@ class RandomChain {
         &RandomChain::transform, &RandomChain::real_transform, &RandomChain::cosine,   &RandomChain::derive,
         &RandomChain::resample,  &RandomChain::multiply,       &RandomChain::vectors,  &RandomChain::pad,
         &RandomChain::crop,      &RandomChain::shift,          &RandomChain::interbin, &RandomChain::to_real,
-        &RandomChain::summarise, &RandomChain::filter};
+        &RandomChain::summarise, &RandomChain::filter,         &RandomChain::conjugate};
     (this->*kSteps.at(kind))();
     for (const Exact& value : grid.values) largest = std::max(largest, std::abs(value));
   }
@@ -174,6 +174,11 @@ class RandomChain {
     grid = map_lines(grid, axis_, 2 * n_ - 1, [](const Line& line, Index i) {
       return i % 2 == 0 ? line[i / 2] : std::numbers::pi_v<long double> / 4 * (line[i / 2] - line[i / 2 + 1]);
     });
+  }
+
+  void conjugate() {
+    pipeline.conjugate();
+    grid = map_values(grid, [](Exact value, const Dims&) { return conj(value); });
   }
 
   void to_real() {
