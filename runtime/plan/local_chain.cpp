@@ -104,7 +104,9 @@ bool works_in_place(const Segment& segment) {
 
 std::size_t fingerprint(const ChainProblem& problem) {
   std::size_t sum = 0;
-  const auto add = [&](auto... values) { ((sum = sum * 1000003 + std::hash<decltype(values)>()(values)), ...); };
+  const auto add = [&]<class... Value>(const Value&... values) {
+    ((sum = sum * 1000003 + std::hash<Value>()(values)), ...);
+  };
   for (const ChainLink& link : problem.links) {
     if (const auto* job = std::get_if<Convolving>(&link)) add(job->conjugate_kernel, job->real);
     for (const Stage& stage : outline_of(link)) {

@@ -13,7 +13,7 @@ Dims grid_for(const Dims& shape, const Dims& may_cut, Index ranks) {
   auto least = static_cast<double>(shape.product());
   const auto offer = [&](const Dims& grid) {
     double largest = 1;
-    for (int axis = 0; axis < shape.size(); ++axis) largest *= static_cast<double>(ceil_div(shape[axis], grid[axis]));
+    for (int axis = 0; const Index parts : grid) largest *= static_cast<double>(ceil_div(shape[axis++], parts));
     if (largest < 0.93 * least) std::tie(best, least) = std::tie(grid, largest);
   };
   const Dims uncut = best;

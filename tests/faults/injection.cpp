@@ -38,7 +38,8 @@ bool is_in_weft(const void* caller) {
 }
 
 bool fails(const char* name) {
-  if (calls_left < 0 || calls_left-- != 0) return false;
+  if (calls_left < 0) return false;
+  if (calls_left-- != 0) return false;
   failed = name;
   return true;
 }
