@@ -1,5 +1,5 @@
-weft_layer(spec SOURCES box.cpp bundle.cpp copy.cpp direct_call.cpp epilogue.cpp gpu_method.cpp on_chip.cpp
-  on_chip_pair.cpp on_chip_split.cpp on_chip_tile.cpp sweep.cpp types.cpp walk.cpp)
+weft_layer(spec SOURCES box.cpp bundle.cpp copy.cpp cpu_method.cpp direct_call.cpp epilogue.cpp gpu_method.cpp
+  on_chip.cpp on_chip_pair.cpp on_chip_split.cpp on_chip_tile.cpp sweep.cpp types.cpp walk.cpp)
 target_include_directories(weft_spec PUBLIC spec/include)
 
 weft_layer(ops USES spec)

@@ -32,9 +32,12 @@ class CpuBackend final : public Backend {
   }
 
   Routine prepare(const Map& step) {
-    return [call = ops::MapCall(step, [&](Index modulus) { return roots(modulus); })](const Bindings& bindings) {
-      run(call.bound(bindings));
-    };
+    ops::MapCall call(step, [&](Index modulus) { return roots(modulus); });
+    for (int index = 0; index < step.step_count; ++index) {
+      if (step.steps[index].op.kind == PointKind::rotate)
+        call.lane_turns[index] = lane_turns(step.steps[index], step.precision);
+    }
+    return [call](const Bindings& bindings) { run(call.bound(bindings)); };
   }
 
   static Routine prepare(const Reduce& step) {
@@ -46,11 +49,17 @@ class CpuBackend final : public Backend {
   }
 
   Routine prepare(const Sweep& step) {
-    LineRunner runner;
-    runner.sweep = merge_batch(step);
-    if (suits_lanes(runner.sweep, lane_bytes_)) return prepare_lanes(runner.sweep);
-    runner.layout = bundle_layout(runner.sweep);
-    work_bytes_ = std::max(work_bytes_, 2 * runner.layout.buffer_bytes);
+    const CpuMethod method = choose_cpu_method(step, lane_bytes_);
+    work_bytes_ = std::max(work_bytes_, method.work_bytes);
+    const ops::Roots twiddles =
+        step.twiddle.exponent == Twiddle::Exponent::none ? ops::Roots() : roots(step.twiddle.modulus);
+    if (method.lane_bytes > 0) {
+      return [call = LaneCall{method.sweep, &tables_for(step), twiddles},
+              run = method.lane_bytes == 64 ? run_lanes<64> : run_lanes<32>](const Bindings& bindings) {
+        run(call, bindings);
+      };
+    }
+    LineRunner runner{.sweep = method.sweep, .layout = bundle_layout(method.sweep), .twiddles = twiddles};
     if (step.transform == Transform::convolve) {
       runner.first = plan(runner, Transform::forward);
       runner.second = plan(runner, Transform::inverse);
@@ -58,16 +67,7 @@ class CpuBackend final : public Backend {
       runner.first = plan(runner, step.transform);
     }
     if (step.fold || step.unfold) runner.twist = twist(step);
-    if (step.twiddle.exponent != Twiddle::Exponent::none) runner.twiddles = roots(step.twiddle.modulus);
     return runner;
-  }
-
-  Routine prepare_lanes(const Sweep& sweep) {
-    work_bytes_ = std::max(work_bytes_, lane_work_bytes(sweep, lane_bytes_));
-    const LaneTables& tables = tables_for(sweep);
-    return [sweep, &tables, run = lane_bytes_ == 64 ? run_lanes<64> : run_lanes<32>](const Bindings& bindings) {
-      run(sweep, tables, bindings);
-    };
   }
 
   const FftwPlan* plan(const LineRunner& runner, Transform transform) {
@@ -92,8 +92,19 @@ class CpuBackend final : public Backend {
     return {table.data(), modulus};
   }
 
+  const void* lane_turns(const PointStep& rotate, Precision precision) {
+    const Index modulus = rotate.op.modulus;
+    const Index pace = rotate.op.factor * rotate.walk.step[0];
+    auto& table = lane_turns_[{modulus, pace, precision}];
+    const auto turn = [&, powers = roots(modulus)](Index lane) {
+      return powers.power<double>(ops::modulo(lane * pace, modulus));
+    };
+    if (table.empty()) table = ops::tabulate(kStripLanes, precision, turn);
+    return table.data();
+  }
+
   const LaneTables& tables_for(const Sweep& sweep) {
-    return lane_tables_.try_emplace({sweep.length, sweep.precision}, sweep.length, sweep.precision).first->second;
+    return lane_tables_.try_emplace({sweep.length, lane_points(sweep), sweep.precision}, sweep).first->second;
   }
 
   const void* twist(const Sweep& sweep) {
@@ -106,7 +117,8 @@ class CpuBackend final : public Backend {
   Measuring measuring_;
   Index work_bytes_ = 0;
   std::map<FftwProblem, FftwPlan> plans_;
-  std::map<std::pair<Index, Precision>, LaneTables> lane_tables_;
+  std::map<std::tuple<Index, Index, Precision>, LaneTables> lane_tables_;
+  std::map<std::tuple<Index, Index, Precision>, std::vector<std::byte>> lane_turns_;
   std::map<Index, std::vector<Complex<double>>> root_tables_;
   std::map<std::pair<Index, Precision>, std::vector<std::byte>> twists_;
 };

@@ -9,7 +9,7 @@ namespace {
 
 template <class Real, bool IsReal>
 void run_strips(const ops::MapCall& call) {
-  constexpr int kLanes = 256;
+  constexpr int kLanes = kStripLanes;
   const Loops& loops = call.map.loops;
   for (Index number = 0, rows = row_count(loops); number < rows; ++number) {
     const ops::Row row(loops, number);

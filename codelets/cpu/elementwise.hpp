@@ -5,6 +5,8 @@
 
 namespace weft::cpu {
 
+inline constexpr int kStripLanes = 256;
+
 void run(const ops::MapCall& call);
 void run(const ops::ReduceCall& call);
 

@@ -2,25 +2,42 @@
 // needs a shuffle and columns need no transposition.
 #pragma once
 
-#include <memory>
 #include <vector>
 
-#include "spec/bundle.hpp"
+#include "ops/roots.hpp"
+#include "spec/cpu_method.hpp"
 
 namespace weft::cpu {
 
-/// What transforms of one length and precision share.
+/// What transforms of one kind, length and precision share. The bytes are complex numbers of that precision.
 struct LaneTables {
-  LaneTables(Index length, Precision precision);
+  /// How many pairs of a prime's frequencies are summed at once.
+  static constexpr int kPairs = 3;
 
-  std::vector<int> radices;
-  std::vector<int> places;       ///< where an in-place transform leaves each frequency
-  std::vector<int> in_order;     ///< where they lie in a spectrum that was loaded
-  std::vector<std::byte> roots;  ///< every power of the root of four times the length, in the precision
+  explicit LaneTables(const Sweep& sweep);
+
+  Index points;
+  LaneStages stages;
+  std::vector<int> stage_places;  ///< where the stages leave each of their frequencies
+  std::vector<int> places;        ///< where the transform leaves each frequency; the one at `points` follows them
+  std::vector<int> real_places;   ///< counted in reals, where an inverse transform leaves each real sample
+  std::vector<int> in_order;
+  std::vector<std::byte> roots;        ///< the powers up to `points` of the root of four times as many
+  std::vector<std::byte> stage_roots;  ///< every power of the root of the stages' length
+  /// For each stage of a prime radix p: the roots of p to the powers r * k, by kPairs of k, then r, then k.
+  std::vector<std::vector<std::byte>> prime_roots;
+  std::vector<std::byte> chirp;           ///< Bluestein's, if the stages are longer than the points
+  std::vector<std::byte> chirp_spectrum;  ///< of its conjugate, over the stages' length
 };
 
-/// `sweep` has merged batch axes and suits lanes of `Bytes`, 32 or 64, which the processor has.
+struct LaneCall {
+  Sweep sweep;
+  const LaneTables* tables;
+  ops::Roots twiddles;
+};
+
+/// `call.sweep` is a CpuMethod's for lanes of `Bytes`, 32 or 64, which the processor has.
 template <int Bytes>
-void run_lanes(const Sweep& sweep, const LaneTables& tables, const Bindings& bindings);
+void run_lanes(const LaneCall& call, const Bindings& bindings);
 
 }  // namespace weft::cpu

@@ -11,6 +11,7 @@ namespace weft::ops {
 struct MapCall {
   Map map;
   Roots roots[Map::kMaxSteps];
+  const void* lane_turns[Map::kMaxSteps] = {};  ///< on a CPU: what a rotation's root gains from lane 0 to each lane
   void* operands[Map::kMaxSteps] = {};
   const void* in = nullptr;
   void* out = nullptr;
@@ -41,7 +42,7 @@ class MapStrip {
 
   WEFT_HD void run() {
     const Map& map = call_.map;
-    for_each_lane<Lanes>(count_, [&](int lane) { values_[lane] = held_[lane] = {}; });
+    for_each_lane<Lanes>(count_, [&](int lane) { values_[lane] = held_[lane] = others_[lane] = {}; });
     for (int term = 0; term < map.term_count; ++term) add(map.terms[term]);
     // The last round only stores the values.
     for (int index = 0; index <= map.step_count; ++index) {
@@ -52,7 +53,8 @@ class MapStrip {
       if (is_last) {
         for_each_lane<Lanes>(count_, [&](int lane) { others_[lane] = values_[lane]; });
       } else {
-        if (map.steps[index].uses == PointStep::Uses::array) load(walk.at.type, call_.operands[index], offset, stride);
+        if (map.steps[index].uses == PointStep::Uses::array)
+          load(walk.at.type, call_.operands[index], offset, stride, count_);
         apply(index, offset, stride);
         if (map.steps[index].uses != PointStep::Uses::output) continue;
       }
@@ -75,15 +77,24 @@ class MapStrip {
     [[nodiscard]] WEFT_HD Complex<Real> get() const { return to_complex<Real>(number); }
   };
 
+  WEFT_HD static void add_weighted(Cell& sum, const Cell& input, Complex<Real> weight, Real sign) {
+    const Complex<Real> sample{input.get().re, input.get().im * sign};
+    // A NaN in one part stays there under a real weight.
+    sum.set(sum.get() + (weight.im == 0 ? sample * weight.re : sample * weight));
+  }
+
   WEFT_HD void add(const Term& term) {
     const Map& map = call_.map;
     const Index line = row_.offset(map.line, first_);
     const Index into = row_.offset(map.position, first_) - term.first;
+    const Complex<Real> weight{static_cast<Real>(term.real_weight), static_cast<Real>(term.imaginary_weight)};
+    const Real sign = term.conjugate ? -1 : 1;
     const auto turn = [&](int lane) -> Index {
       const Index distance = into + lane * gap_ * map.position.step[0];
       const Index j = distance >> (term.pace - 1);
       return (distance & (term.pace - 1)) == 0 && j < term.count ? j : -1;
     };
+#ifdef __CUDA_ARCH__
     with_elements(map.line.at.type, call_.in, [&](const auto* in) {
       for_each_lane<Lanes>(count_, [&](int lane) {
         const Index j = turn(lane);
@@ -93,23 +104,38 @@ class MapStrip {
                         in[line + lane * gap_ * map.line.step[0] + (term.from + j * term.step) * map.stride]));
       });
     });
-    const Complex<Real> weight{static_cast<Real>(term.real_weight), static_cast<Real>(term.imaginary_weight)};
-    const Real sign = term.conjugate ? -1 : 1;
-    for_each_lane<Lanes>(count_, [&](int lane) {
-      const Complex<Real> sample{others_[lane].get().re, others_[lane].get().im * sign};
-      // A NaN in one part stays there under a real weight.
-      values_[lane].set(values_[lane].get() + (weight.im == 0 ? sample * weight.re : sample * weight));
-    });
+    for_each_lane<Lanes>(count_, [&](int lane) { add_weighted(values_[lane], others_[lane], weight, sign); });
+#else
+    // A CPU visits only the lanes that the term reaches, which lie evenly in the strip and in the input.
+    const bool along = map.position.step[0] != 0;
+    const Index j = along ? samples_before(into < 0 ? 0 : into, term.pace) : turn(0);
+    const Index reached = along ? clamped(samples_before(into + count_, term.pace), 0, term.count) - j : count_;
+    if (j < 0 || reached <= 0) return;
+    load(map.line.at.type, call_.in, line + (term.from + j * term.step) * map.stride,
+         along ? term.step * map.stride : map.line.step[0], static_cast<int>(reached));
+    Cell* sums = values_ + (along ? j * term.pace - into : 0);
+    for_each_lane<Lanes>(static_cast<int>(reached), along ? term.pace : 1,
+                         [&](int lane, Index at) { add_weighted(sums[at], others_[lane], weight, sign); });
+#endif
   }
 
-  WEFT_HD void load(DType type, const void* data, Index offset, Index stride) {
+  WEFT_HD void load(DType type, const void* data, Index offset, Index stride, int count) {
     with_elements(type, data, [&](const auto* elements) {
-      for_each_lane<Lanes>(count_, stride,
+      for_each_lane<Lanes>(count, stride,
                            [&](int lane, Index at) { others_[lane].set(to_complex<Real>(elements[offset + at])); });
     });
   }
 
   WEFT_HD void apply(int index, Index position, Index stride) {
+#ifndef __CUDA_ARCH__
+    if (!IsReal && call_.map.steps[index].op.kind == PointKind::rotate) {
+      // Looking up each lane's root would take a CPU longer than all the rest.
+      const Complex<Real> shared = rotation<Real>(call_.map.steps[index].op, call_.roots[index], position);
+      const auto* turns = static_cast<const Complex<Real>*>(call_.lane_turns[index]);
+      return for_each_lane<Lanes>(count_,
+                                  [&](int lane) { values_[lane].set(values_[lane].get() * (shared * turns[lane])); });
+    }
+#endif
     with_functor<Real>(call_.map.steps[index].op, call_.roots[index], [&](auto functor) {
       for_each_lane<Lanes>(count_, [&](int lane) {
         Element<Real> element{values_[lane].get(), held_[lane].get(), others_[lane].get(), position + lane * stride};
@@ -151,7 +177,7 @@ class MapStrip {
   int count_;
   Cell values_[Lanes];
   Cell held_[Lanes];
-  Cell others_[Lanes] = {};
+  Cell others_[Lanes];
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 

@@ -44,6 +44,12 @@ WEFT_HD Real at_least_zero(Real value) {
   return value < 0 ? value - value : value;  // NOLINT(misc-redundant-expression)
 }
 
+/// exp(-2 pi i (factor * position + shift) / modulus).
+template <class Real>
+WEFT_HD Complex<Real> rotation(const PointOp& op, const Roots& roots, Index position) {
+  return roots.power<Real>(modulo(op.factor * position + op.shift, op.modulus));
+}
+
 /// As `with_functor`, for the kinds that are epilogues: the two halves of a Richardson-Lucy iteration.
 template <class Real, class Each>
 WEFT_HD void with_epilogue(const PointOp& op, Each each) {
@@ -84,11 +90,7 @@ WEFT_HD void with_functor(const PointOp& op, const Roots& roots, Each each) {
         at.value = size == 0 ? Point{} : at.value * conj(unit) * (1 / (size * norm(unit)));
       });
 
-    // By exp(-2 pi i (factor * position + shift) / modulus).
-    case PointKind::rotate:
-      return each([&](At at) {
-        at.value = at.value * roots.power<Real>(modulo(op.factor * at.position + op.shift, op.modulus));
-      });
+    case PointKind::rotate: return each([&](At at) { at.value = at.value * rotation<Real>(op, roots, at.position); });
     // By (i k real)^factor, where k is the signed frequency among `shift`, and at k = -shift / 2 also by `imaginary`.
     case PointKind::differentiate:
       return each([&](At at) {

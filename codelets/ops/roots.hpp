@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <vector>
 
@@ -49,19 +50,26 @@ struct Roots {
   }
 };
 
-/// The first `count` powers, as complex numbers of `precision`.
-inline std::vector<std::byte> powers_of_root(Index modulus, Index count, Precision precision) {
-  const std::vector<Complex<double>> table = Roots::make_table(modulus);
-  const Roots roots(table.data(), modulus);
+/// `entry(i)` for each i below `count`, as complex numbers of `precision`.
+template <class Entry>
+std::vector<std::byte> tabulate(Index count, Precision precision, Entry entry) {
   std::vector<std::byte> bytes(count * size_of(complex_type(precision)));
-  for (Index exponent = 0; exponent < count; ++exponent) {
+  for (Index i = 0; i < count; ++i) {
     if (precision == Precision::float32) {
-      reinterpret_cast<Complex<float>*>(bytes.data())[exponent] = roots.power<float>(exponent);
+      reinterpret_cast<Complex<float>*>(bytes.data())[i] = to_complex<float>(entry(i));
     } else {
-      reinterpret_cast<Complex<double>*>(bytes.data())[exponent] = roots.power<double>(exponent);
+      reinterpret_cast<Complex<double>*>(bytes.data())[i] = entry(i);
     }
   }
   return bytes;
+}
+
+/// The powers `exponent(i)` for each i below `count`.
+template <class Exponent = std::identity>
+std::vector<std::byte> powers_of_root(Index modulus, Index count, Precision precision, Exponent exponent = {}) {
+  const std::vector<Complex<double>> table = Roots::make_table(modulus);
+  const Roots roots(table.data(), modulus);
+  return tabulate(count, precision, [&](Index i) { return roots.power<double>(exponent(i)); });
 }
 
 template <class Real>

@@ -1,7 +1,6 @@
 #include "spec/bundle.hpp"
 
 #include "spec/box.hpp"
-#include "spec/factors.hpp"
 
 namespace weft {
 
@@ -18,17 +17,6 @@ BundleLayout bundle_layout(const Sweep& sweep) {
   if (columns && lines > 1) return {lines, {lines, 1}, {lines, 1}, round_up(lines * line_bytes, 64) + 64};
   const Index pitch = round_up(line_bytes, 64) / point_bytes;
   return {lines, {1, 2 * pitch}, {1, pitch}, lines * pitch * point_bytes + 64};
-}
-
-bool suits_lanes(const Sweep& sweep, int vector_bytes) {
-  const auto& [lines, step] = sweep.batch[0];
-  const bool contiguous = (sweep.load.stride == 1 || (step.in == 1 && step.read == 0)) &&
-                          (sweep.store.stride == 1 || (step.out == 1 && step.write == 0)) &&
-                          (sweep.filter_stride == 1 || step.filter == 0 || step.filter == 1);
-  const Index lanes = vector_bytes / width_of(real_type(sweep.precision));
-  return lanes > 0 && 2 * lines >= lanes && has_factors_up_to(sweep.length, 5) && sweep.length >= 8 &&
-         sweep.length <= 16384 && contiguous && is_fusable(sweep) && sweep.in.type == frame_type_in(sweep) &&
-         sweep.twiddle.exponent == Twiddle::Exponent::none;
 }
 
 }  // namespace weft

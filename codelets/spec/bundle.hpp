@@ -1,4 +1,4 @@
-// How a CPU gathers a sweep's lines. The back end follows it, and the cost model counts its memory.
+// How a CPU gathers a sweep's lines for FFTW. The back end follows it, and the cost model counts its memory.
 #pragma once
 
 #include <compare>
@@ -24,14 +24,5 @@ struct BundleLayout {
 
 /// `sweep` has merged batch axes.
 BundleLayout bundle_layout(const Sweep& sweep);
-
-/// Whether the fused kernel runs the sweep, in vector registers of `vector_bytes`; FFTW does if not. `sweep` has merged
-/// batch axes.
-bool suits_lanes(const Sweep& sweep, int vector_bytes);
-
-/// The work area that it then needs.
-inline Index lane_work_bytes(const Sweep& sweep, int vector_bytes) {
-  return sweep.length * vector_bytes * (has_filter(sweep) ? 4 : 2);
-}
 
 }  // namespace weft

@@ -6,6 +6,8 @@ namespace weft::io {
 
 template <class Move>
 tmsize_t TiffHandle::moved(Move move) noexcept {
+  // libtiff would otherwise follow the links of a directory that was never written, without end.
+  if (has_failed_) return -1;
   try {
     const Index bytes = position_ < 0 ? 0 : move();
     position_ += bytes;

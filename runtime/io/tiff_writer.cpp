@@ -33,7 +33,7 @@ class TiffWriter final : public TiffHandle {
       good = good && TIFFWriteDirectory(get()) != 0;
     }
     close();
-    if (!good) file_.fail(error());
+    if (!good || has_failed()) file_.fail(error());
   }
 
  private:

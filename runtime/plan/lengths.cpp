@@ -29,21 +29,6 @@ std::set<Index> fast_lengths(const Device& device, Index most) {
 
 }  // namespace
 
-bool is_smooth(Index length) { return has_factors_up_to(length, 7); }
-
-Index next_smooth(Index least) {
-  Index best = kNever;
-  for (Index sevens = 1; sevens < 7 * least; sevens *= 7) {
-    for (Index fives = sevens; fives < 5 * least; fives *= 5) {
-      for (Index odd = fives; odd < 3 * least; odd *= 3) {
-        best =
-            std::min(best, odd * static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(least, odd)))));
-      }
-    }
-  }
-  return best;
-}
-
 std::vector<Index> candidate_lengths(const Window& window, bool folded, const Device& device) {
   const Index per_point = folded ? 2 : 1;
   const Index least_whole = ceil_div(least_whole_frame(window), per_point);

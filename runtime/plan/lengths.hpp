@@ -8,12 +8,6 @@
 
 namespace weft::plan {
 
-/// Whether `length` has no prime factor above 7.
-bool is_smooth(Index length);
-
-/// The least such length from `least` on.
-Index next_smooth(Index least);
-
 /// In rising order; the last holds the whole axis. A folded frame has two samples to each point of its transform.
 std::vector<Index> candidate_lengths(const Window& window, bool folded, const Device& device);
 

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "plan/lengths.hpp"
+#include "spec/factors.hpp"
 
 namespace weft::plan {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "plan/lengths.hpp"
-#include "spec/bundle.hpp"
+#include "spec/cpu_method.hpp"
+#include "spec/factors.hpp"
 #include "spec/gpu_method.hpp"
 #include "spec/on_chip_pair.hpp"
 
@@ -182,32 +182,6 @@ TaskCost gpu_cost(const TaskBody& body, const Device& device) {
   return total;
 }
 
-/// For each point, in the instructions by which a core's rate is measured.
-double fftw_instructions(const Sweep& sweep, const Load& load, const Device& device) {
-  const auto length = static_cast<double>(sweep.length);
-  const double line_bytes = length * load.point_bytes;
-  const bool columns = loads_columns(sweep) || stores_columns(sweep);
-  const Index odd = sweep.length / (sweep.length & -sweep.length);
-  const double factors = odd == 1 ? 1 : odd <= 5 ? 1.15 : is_smooth(sweep.length) ? 1.5 : 4;
-  const double spill = line_bytes > static_cast<double>(device.cache) ? 4 : 1 + 0.2 * std::log2(1 + line_bytes / 16384);
-  return load.transforms * 3.4 * std::log2(length + 1) * factors * spill +
-         (columns ? 24 + 150 / length : 12 + 1200 / length) + (sweep.fold || sweep.unfold ? 8 : 0) +
-         (load.filter_bytes > 0 ? 8 : 0) + (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 60);
-}
-
-double lane_instructions(const Sweep& sweep, const Load& load, const Device& device) {
-  const Index lanes = device.vector_bytes / width_of(real_type(sweep.precision));
-  const double idle =
-      static_cast<double>(round_up(sweep.batch[0].extent, lanes)) / static_cast<double>(sweep.batch[0].extent);
-  const double spill =
-      1 + 0.25 * std::log2(1 + static_cast<double>(lane_work_bytes(sweep, device.vector_bytes)) / 65536);
-  const double moving = (sweep.load.stride == 1 ? 4 : 3) + (sweep.store.stride == 1 ? 4 : 3) + (sweep.fold ? 2 : 0) +
-                        (sweep.unfold ? 2 : 0) + (load.filter_bytes > 0 ? 3 : 0) +
-                        100 / static_cast<double>(sweep.length);
-  return (load.transforms * 1.1 * std::log2(sweep.length) * spill + moving) * idle *
-         std::sqrt(64.0 / device.vector_bytes);
-}
-
 TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) {
   const double bandwidth = std::min(device.worker_bandwidth, device.bandwidth / busy_workers);
   TaskCost total;
@@ -223,13 +197,8 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
     }
     const Load load(*sweep, device);
     const bool columns = loads_columns(*sweep) || stores_columns(*sweep);
-    const Sweep merged = merge_batch(*sweep);
-    const bool fused = suits_lanes(merged, device.vector_bytes);
-    const Index work_bytes =
-        fused ? lane_work_bytes(merged, device.vector_bytes) : 2 * bundle_layout(merged).buffer_bytes;
-    total.seconds += load.points *
-                     (fused ? lane_instructions(merged, load, device) : fftw_instructions(merged, load, device)) /
-                     load.rate;
+    const CpuMethod method = choose_cpu_method(*sweep, device.vector_bytes);
+    total.seconds += load.points * method.instructions / load.rate;
 
     // The task's input and output cross the memory bus once. Between its sweeps they do so again unless they are
     // cached.
@@ -238,7 +207,7 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
     const double piece = load.point_bytes * static_cast<double>(columns ? sweep->batch[0].extent : sweep->length);
     const double moved = (streamed == 0 ? load.array_bytes : missed * load.array_bytes) + missed * load.filter_bytes;
     streamed += moved * (columns ? 1.5 : 1) / efficiency(piece, 256);
-    total.work_bytes = std::max(total.work_bytes, work_bytes);
+    total.work_bytes = std::max(total.work_bytes, method.work_bytes);
   }
   total.seconds += streamed / bandwidth;
   return total;

@@ -86,6 +86,29 @@ TEMPLATE_TEST_CASE_SIG("every length up to 1024 is right, and some with large pr
   }
 }
 
+TEST_CASE("lengths of every kind are right in bundles of rows, of columns and of scattered lines") {
+  const Runtime runtime(rig_options());
+  std::vector<Index> lengths{127, 131, 244, 254, 294, 422, 1001};
+  for (Index length = 2; length <= 70; ++length) lengths.push_back(length);
+  Random random(3);
+  for (const Index length : lengths) {
+    for (const Kind kind : {Kind::fft, Kind::ifft, Kind::rfft, Kind::irfft}) {
+      const Index lines = random.between(length > 70 ? 3 : 12, length > 70 ? 9 : 40);
+      const auto [shape, axis] = std::array{std::pair{Dims{lines, length}, 1}, std::pair{Dims{length, lines}, 0},
+                                            std::pair{Dims{lines, length, 2}, 1}}
+                                     .at(random.between(0, 2));
+      const Scenario job = Scenario::transform(kind, shape, {axis}, static_cast<Precision>(random.between(0, 1)));
+      const Placed in = Placed::random(job.in_shape, job.in_type, random);
+      const Placed out = Placed::random(job.out_shape, job.out_type, random);
+      INFO(job.text() << ' ' << in.text() << ' ' << out.text());
+      const Grid samples = random_grid(job.in_shape, job.in_type, random);
+      in.write(samples);
+      plan_scenario(runtime, job, in.array, in.array, out.array).run();
+      CHECK(job.error(out.read(), samples, samples) <= tolerance(precision_of(job.out_type)));
+    }
+  }
+}
+
 TEST_CASE("a plan gives the right answer for each new input", "[devices]") {
   const Scenario job = Scenario::transform(Kind::fft, {24, 50, 36}, {0, 1, 2}, kSingle);
   const Placed first(job.in_shape, job.in_type);

@@ -1,0 +1,113 @@
+#include "spec/cpu_method.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "spec/box.hpp"
+#include "spec/bundle.hpp"
+#include "spec/factors.hpp"
+
+namespace weft {
+namespace {
+
+constexpr Index kMostLaneBytes = 8 << 20;
+constexpr double kCacheBytes = 1 << 20;
+
+/// Empty if a factor is too large. The primes come last, where they need the fewest twiddles.
+std::vector<int> radices_of(Index length) {
+  std::vector<int> radices;
+  for (const int radix : {10, 8, 6, 5, 4, 3, 2}) {
+    for (; length % radix == 0 && (radix != 8 || length % 32 != 16 || length % 3 == 0); length /= radix)
+      radices.push_back(radix);
+  }
+  for (int radix = 7; radix <= LaneStages::kLargestRadix && length > 1; radix += 2) {
+    for (; length % radix == 0; length /= radix) radices.push_back(radix);
+  }
+  return length == 1 ? radices : std::vector<int>{};
+}
+
+double instructions_of(const std::vector<int>& radices) {
+  double sum = 0;
+  for (const int radix : radices)
+    sum += radix <= LaneStages::kLargestUnrolled ? 1.1 * std::log2(radix) : 3 + 0.3 * radix;
+  return sum;
+}
+
+double transforms_of(const Sweep& sweep) {
+  return sweep.transform == Transform::convolve ? 2 : sweep.transform == Transform::none ? 0 : 1;
+}
+
+CpuMethod by_fftw(const Sweep& sweep) {
+  const auto length = static_cast<double>(sweep.length);
+  const double line_bytes = length * static_cast<double>(size_of(complex_type(sweep.precision)));
+  const bool columns = loads_columns(sweep) || stores_columns(sweep);
+  const Index odd = sweep.length / (sweep.length & -sweep.length);
+  const double factors = odd == 1 ? 1 : odd <= 5 ? 1.15 : is_smooth(odd) ? 1.5 : has_factors_up_to(odd, 13) ? 2.5 : 7;
+  const double spill = line_bytes > kCacheBytes ? 4 : 1 + 0.2 * std::log2(1 + line_bytes / 16384);
+  return {sweep, 0, 2 * bundle_layout(sweep).buffer_bytes,
+          transforms_of(sweep) * 3.4 * std::log2(length + 1) * factors * spill +
+              (columns ? 24 + 150 / length : 12 + 1200 / length) + (sweep.fold || sweep.unfold ? 8 : 0) +
+              (has_filter(sweep) ? 8 : 0) + (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 60)};
+}
+
+bool suits_lanes(const Sweep& sweep) {
+  const bool conjugates_lines_alike =
+      sweep.conjugate_loads_from == kNever || sweep.conjugate_loads_from == 0 || sweep.batch[0].step.read == 0;
+  return sweep.transform != Transform::none && sweep.length >= 3 && sweep.length <= kMostLaneBytes / 64 &&
+         sweep.in.type == frame_type_in(sweep) && sweep.out.type == frame_type_out(sweep) &&
+         sweep.twiddle.exponent != Twiddle::Exponent::square && conjugates_lines_alike;
+}
+
+CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes) {
+  const auto& [lines, step] = sweep.batch[0];
+  const Index lanes = bytes / width_of(real_type(sweep.precision));
+  const Index work_bytes = 2 * stages.room * bytes * (has_filter(sweep) ? 2 : 1);
+  const double spill = 1 + 0.25 * std::log2(1 + static_cast<double>(work_bytes) / 65536);
+  const auto moving = [&](Index stride, Index line_step, Index position_step, Index samples) {
+    if (stride == 1 && samples >= lanes) return 4;
+    return line_step == 1 && position_step == 0 ? (lines < lanes ? 6 : 3) : 12;
+  };
+  const double steps = moving(sweep.load.stride, step.in, step.read, samples_in(sweep)) +
+                       moving(sweep.store.stride, step.out, step.write, samples_out(sweep)) + (sweep.fold ? 2 : 0) +
+                       (sweep.unfold ? 2 : 0) + (has_filter(sweep) || is_real(sweep.transform) ? 3 : 0) +
+                       (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 8) +
+                       100 / static_cast<double>(sweep.length);
+  const double transforms = is_real(sweep.transform) && sweep.length % 2 != 0 ? 2 : transforms_of(sweep);
+  const double idle = static_cast<double>(round_up(lines, lanes)) / static_cast<double>(lines);
+  return {sweep, bytes, work_bytes,
+          (transforms * stages.instructions * spill + steps) * idle * std::sqrt(64.0 / bytes)};
+}
+
+}  // namespace
+
+LaneStages::LaneStages(Index points)
+    : length(points), radices(radices_of(points)), room(points + 1), instructions(instructions_of(radices)) {
+  if (!radices.empty() && radices.back() < 30) return;
+  const Index padded = next_smooth(2 * points - 1, 5);
+  const double convolving =
+      (2 * instructions_of(radices_of(padded)) + 4) * static_cast<double>(padded) / static_cast<double>(points);
+  if (!radices.empty() && instructions < convolving) return;
+  length = padded;
+  radices = radices_of(padded);
+  room = 2 * padded;
+  instructions = convolving;
+}
+
+CpuMethod choose_cpu_method(const Sweep& sweep, int vector_bytes) {
+  const Sweep merged = merge_batch(sweep);
+  CpuMethod best = by_fftw(merged);
+  if (vector_bytes == 0 || !suits_lanes(merged)) return best;
+  const LaneStages stages(lane_points(merged));
+  // Where the fastest batch axis has too few lines to fill the lanes, the next may do better.
+  for (int axis = 0; axis < (merged.batch[0].extent < 16 ? std::min(merged.batch_rank, 2) : 1); ++axis) {
+    Sweep turned = merged;
+    std::swap(turned.batch[0], turned.batch[axis]);
+    for (int bytes = vector_bytes; bytes >= 32 && suits_lanes(turned); bytes /= 2) {
+      const CpuMethod method = in_lanes(turned, stages, bytes);
+      if (method.instructions < best.instructions && method.work_bytes <= kMostLaneBytes) best = method;
+    }
+  }
+  return best;
+}
+
+}  // namespace weft

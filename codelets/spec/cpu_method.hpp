@@ -1,0 +1,39 @@
+// How a CPU runs a sweep: in the fused kernel or by FFTW. The back end follows the choice, and the planner prices it.
+#pragma once
+
+#include <vector>
+
+#include "spec/sweep.hpp"
+
+namespace weft {
+
+/// The stages in which the fused kernel transforms `points` complex points.
+struct LaneStages {
+  /// Larger radices are odd primes, which all share one loop.
+  static constexpr int kLargestUnrolled = 10;
+  static constexpr int kLargestRadix = 127;
+
+  explicit LaneStages(Index points);
+
+  Index length;  ///< more than the points where they are transformed as a convolution, after Bluestein
+  std::vector<int> radices;
+  Index room;           ///< the points of work area that it needs
+  double instructions;  ///< for each of the points
+};
+
+/// The complex points that the fused kernel transforms for a line. Real samples go in pairs, if their number is even.
+inline Index lane_points(const Sweep& sweep) {
+  return is_real(sweep.transform) && sweep.length % 2 == 0 ? sweep.length / 2 : sweep.length;
+}
+
+struct CpuMethod {
+  Sweep sweep;     ///< with merged batch axes, of which the first is the one to bundle
+  int lane_bytes;  ///< of the fused kernel's registers; 0 for FFTW
+  Index work_bytes;
+  double instructions;  ///< for each point of the frames, of the kind by which a core's rate is measured
+};
+
+/// `vector_bytes` is the width of the processor's registers, or 0 to leave everything to FFTW.
+CpuMethod choose_cpu_method(const Sweep& sweep, int vector_bytes);
+
+}  // namespace weft
