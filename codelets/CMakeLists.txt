@@ -4,9 +4,10 @@ target_include_directories(weft_spec PUBLIC spec/include)
 
 weft_layer(ops USES spec)
 
-weft_layer(cpu SOURCES backend.cpp copy.cpp elementwise.cpp fftw_plan.cpp lane_runner.cpp line_runner.cpp
+weft_layer(cpu SOURCES backend.cpp blends.cpp copy.cpp elementwise.cpp fftw_plan.cpp lane_runner.cpp line_runner.cpp
   USES ops LIBRARIES weft_own_fftw)
-set_source_files_properties(cpu/elementwise.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+set_source_files_properties(cpu/elementwise.cpp PROPERTIES COMPILE_OPTIONS
+  "-fno-math-errno;-fno-trapping-math;$<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
 foreach(bytes 32 64)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/lanes_${bytes}.cpp)
   configure_file(cpu/lane_width.cpp.in ${source} @ONLY)

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "cpu/blends.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/elementwise.hpp"
 #include "cpu/lane_runner.hpp"
@@ -53,12 +54,7 @@ class CpuBackend final : public Backend {
     work_bytes_ = std::max(work_bytes_, method.work_bytes);
     const ops::Roots twiddles =
         step.twiddle.exponent == Twiddle::Exponent::none ? ops::Roots() : roots(step.twiddle.modulus);
-    if (method.lane_bytes > 0) {
-      return [call = LaneCall{method.sweep, &tables_for(step), twiddles},
-              run = method.lane_bytes == 64 ? run_lanes<64> : run_lanes<32>](const Bindings& bindings) {
-        run(call, bindings);
-      };
-    }
+    if (method.lane_bytes > 0) return in_lanes(method, {method.sweep, &tables_for(step), twiddles});
     LineRunner runner{.sweep = method.sweep, .layout = bundle_layout(method.sweep), .twiddles = twiddles};
     if (step.transform == Transform::convolve) {
       runner.first = plan(runner, Transform::forward);
@@ -68,6 +64,18 @@ class CpuBackend final : public Backend {
     }
     if (step.fold || step.unfold) runner.twist = twist(step);
     return runner;
+  }
+
+  Routine prepare(const MappedSweep& step) {
+    const CpuMethod method = choose_cpu_method(step.sweep, lane_bytes_);
+    work_bytes_ = std::max(work_bytes_, method.work_bytes);
+    const LaneTables& tables = tables_for(step.sweep);
+    return in_lanes(method, {method.sweep, &tables, {}, blends_before(step, tables), blends_after(step, tables)});
+  }
+
+  static Routine in_lanes(const CpuMethod& method, LaneCall call) {
+    return [call = std::move(call), run = method.lane_bytes == 64 ? run_lanes<64> : run_lanes<32>](
+               const Bindings& bindings) { run(call, bindings); };
   }
 
   const FftwPlan* plan(const LineRunner& runner, Transform transform) {

@@ -26,7 +26,7 @@ class LaneChain {
         samples_in_(samples_in(sweep_)),
         samples_out_(samples_out(sweep_)),
         in_pairs_(length_ != sweep_.length),
-        loads_reals_(sweep_.fold || sweep_.transform == Transform::real_forward),
+        loads_reals_(!is_complex(frame_type_in(sweep_))),
         roots_(LaneTransform<V>::entries(tables_.roots)) {}
 
   WEFT_HD void run() const {
@@ -108,11 +108,14 @@ class LaneChain {
         if (i >= length) points[i - length] = ops::fold(points[i - length].re, sample, root(i - length));
       });
     } else if (loads_reals_) {
+      V* reals = reinterpret_cast<V*>(sweep_.is_mapped ? points + tables_.stages.room : points);
+      const bool spreads = !in_pairs_ && !sweep_.is_mapped;
       read<1>(origin, lines,
-              [reals = reinterpret_cast<V*>(points), spacing = in_pairs_ ? 1 : 2](Index i, int, const V& sample) {
-                reals[i * spacing] = sample;
-              });
-      for (Index i = 0; !in_pairs_ && i < length; ++i) points[i].im = V(0.0);
+              [=, spacing = spreads ? 2 : 1](Index i, int, const V& sample) { reals[i * spacing] = sample; });
+      for (Index i = 0; spreads && i < length; ++i) points[i].im = V(0.0);
+      const auto blend = blender(call_.before, reals);
+      for (Index i = 0, count = std::ssize(call_.before.sources); i < count; ++i)
+        reinterpret_cast<V*>(points)[i] = blend(i, 0);
     } else {
       const V sign(ops::conjugates_loads(sweep_) || sweep_.transform == Transform::real_inverse ? -1.0 : 1.0);
       read<2>(origin, lines, [&](Index i, int part, const V& value) {
@@ -124,6 +127,7 @@ class LaneChain {
   }
 
   [[gnu::noinline, gnu::flatten]] void store(const LineOrigin& origin, Index lines, Point* points) const {
+    if (sweep_.is_mapped) return write<1>(origin, lines, blender(call_.after, reinterpret_cast<const V*>(points)));
     const int* places = tables_.places.data();
     const V scale(sweep_.scale);
     for (Index i = 0; sweep_.unfold && i < length_; ++i)
@@ -142,6 +146,12 @@ class LaneChain {
     write<2>(origin, lines, [&](Index i, int part) {
       return part == 0 ? points[places[i]].re * scale : points[places[i]].im * imaginary_scale;
     });
+  }
+
+  WEFT_HD static auto blender(const Blends& blends, const V* reals) {
+    return [reals, sources = blends.sources.data(), weights = LaneTransform<V>::entries(blends.weights)](Index i, int) {
+      return reals[sources[i][0]] * V(weights[i].re) + reals[sources[i][1]] * V(weights[i].im);
+    };
   }
 
   WEFT_HD static void conjugate(Point* points, const std::vector<int>& places, ops::Run samples) {

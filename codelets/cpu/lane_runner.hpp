@@ -2,6 +2,7 @@
 // needs a shuffle and columns need no transposition.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "ops/roots.hpp"
@@ -30,10 +31,18 @@ struct LaneTables {
   std::vector<std::byte> chirp_spectrum;  ///< of its conjugate, over the stages' length
 };
 
+/// Each result is a weighted sum of two reals.
+struct Blends {
+  std::vector<std::array<int, 2>> sources;
+  std::vector<std::byte> weights;  ///< in pairs, of the sweep's precision
+};
+
 struct LaneCall {
   Sweep sweep;
   const LaneTables* tables;
   ops::Roots twiddles;
+  Blends before = {};  ///< of a MappedSweep
+  Blends after = {};
 };
 
 /// `call.sweep` is a CpuMethod's for lanes of `Bytes`, 32 or 64, which the processor has.

@@ -7,13 +7,14 @@
 #include "spec/call.hpp"
 #include "spec/copy.hpp"
 #include "spec/map.hpp"
+#include "spec/mapped_sweep.hpp"
 #include "spec/reduce.hpp"
 #include "spec/sweep.hpp"
 
 namespace weft {
 
 /// A task runs its steps in order, on memory that its device can address.
-using Step = std::variant<Sweep, Copy, Map, Reduce, Call>;
+using Step = std::variant<Sweep, Copy, Map, Reduce, Call, MappedSweep>;
 
 /// A task's steps, ready to run. On a GPU it only enqueues them. It allocates nothing, and throws Error on failure.
 using Routine = std::function<void(const Bindings&)>;

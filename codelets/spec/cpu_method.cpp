@@ -61,17 +61,18 @@ bool suits_lanes(const Sweep& sweep) {
 CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes) {
   const auto& [lines, step] = sweep.batch[0];
   const Index lanes = bytes / width_of(real_type(sweep.precision));
-  const Index work_bytes = 2 * stages.room * bytes * (has_filter(sweep) ? 2 : 1);
+  const Index work_bytes =
+      (2 * stages.room * (has_filter(sweep) ? 2 : 1) + (sweep.is_mapped ? sweep.load.held : 0)) * bytes;
   const double spill = 1 + 0.25 * std::log2(1 + static_cast<double>(work_bytes) / 65536);
   const auto moving = [&](Index stride, Index line_step, Index position_step, Index samples) {
     if (stride == 1 && samples >= lanes) return 4;
     return line_step == 1 && position_step == 0 ? (lines < lanes ? 6 : 3) : 12;
   };
-  const double steps = moving(sweep.load.stride, step.in, step.read, samples_in(sweep)) +
-                       moving(sweep.store.stride, step.out, step.write, samples_out(sweep)) + (sweep.fold ? 2 : 0) +
-                       (sweep.unfold ? 2 : 0) + (has_filter(sweep) || is_real(sweep.transform) ? 3 : 0) +
-                       (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 8) +
-                       100 / static_cast<double>(sweep.length);
+  const double steps =
+      moving(sweep.load.stride, step.in, step.read, samples_in(sweep)) +
+      moving(sweep.store.stride, step.out, step.write, samples_out(sweep)) + (sweep.fold ? 2 : 0) +
+      (sweep.unfold ? 2 : 0) + (sweep.is_mapped ? 4 : 0) + (has_filter(sweep) || is_real(sweep.transform) ? 3 : 0) +
+      (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 8) + 100 / static_cast<double>(sweep.length);
   const double transforms = is_real(sweep.transform) && sweep.length % 2 != 0 ? 2 : transforms_of(sweep);
   const double idle = static_cast<double>(round_up(lines, lanes)) / static_cast<double>(lines);
   return {sweep, bytes, work_bytes,
@@ -93,9 +94,12 @@ LaneStages::LaneStages(Index points)
   instructions = convolving;
 }
 
+bool suits_mapped_sweep(Index length, Index lines) { return length >= 3 && length <= 1 << 15 && lines >= 2; }
+
 CpuMethod choose_cpu_method(const Sweep& sweep, int vector_bytes) {
   const Sweep merged = merge_batch(sweep);
   CpuMethod best = by_fftw(merged);
+  if (merged.is_mapped) best = in_lanes(merged, LaneStages(lane_points(merged)), 32);
   if (vector_bytes == 0 || !suits_lanes(merged)) return best;
   const LaneStages stages(lane_points(merged));
   // Where the fastest batch axis has too few lines to fill the lanes, the next may do better.

@@ -33,6 +33,9 @@ struct CpuMethod {
   double instructions;  ///< for each point of the frames, of the kind by which a core's rate is measured
 };
 
+/// Whether a transform of `length` and its maps are better run as one. They then always run in the fused kernel.
+bool suits_mapped_sweep(Index length, Index lines);
+
 /// `vector_bytes` is the width of the processor's registers, or 0 to leave everything to FFTW.
 CpuMethod choose_cpu_method(const Sweep& sweep, int vector_bytes);
 

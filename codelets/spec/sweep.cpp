@@ -18,22 +18,24 @@ Index reach_of(const Sweep& sweep, Index samples, Index stride, Index LineOrigin
 }
 
 Index samples_in(const Sweep& sweep) {
+  if (sweep.is_mapped) return sweep.load.held;
   if (sweep.transform == Transform::real_inverse) return sweep.length / 2 + 1;
   return sweep.fold ? 2 * sweep.length : sweep.length;
 }
 
 Index samples_out(const Sweep& sweep) {
+  if (sweep.is_mapped) return sweep.store.end;
   if (sweep.transform == Transform::real_forward) return sweep.length / 2 + 1;
   return sweep.unfold ? 2 * sweep.length : sweep.length;
 }
 
 DType frame_type_in(const Sweep& sweep) {
-  const bool real = sweep.fold || sweep.transform == Transform::real_forward;
+  const bool real = sweep.is_mapped || sweep.fold || sweep.transform == Transform::real_forward;
   return real ? real_type(sweep.precision) : complex_type(sweep.precision);
 }
 
 DType frame_type_out(const Sweep& sweep) {
-  const bool real = sweep.unfold || sweep.transform == Transform::real_inverse;
+  const bool real = sweep.is_mapped || sweep.unfold || sweep.transform == Transform::real_inverse;
   return real ? real_type(sweep.precision) : complex_type(sweep.precision);
 }
 

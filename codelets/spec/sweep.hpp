@@ -93,7 +93,8 @@ struct Sweep {
 
   bool filters_loads = false;  ///< an inverse transform first multiplies its input by the filter
   bool check_finite = false;
-  Index conjugate_loads_from = kNever;   ///< the first position to be conjugated
+  bool is_mapped = false;               ///< part of a MappedSweep: it loads all the reals of a line, and stores as many
+  Index conjugate_loads_from = kNever;  ///< the first position to be conjugated
   Index conjugate_stores_from = kNever;  ///< the first sample of a frame to be conjugated
   double scale = 1;
   Twiddle twiddle;

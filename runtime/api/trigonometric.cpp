@@ -26,14 +26,14 @@ class Axis {
   void first_type() {
     if (sine_) {
       chain_.gather(axis_, n_ + 2, {{1, n_, 0, 1, 1, 0, -1}}, true);
-      chain_.transform(axis_, Transform::real_inverse, 2 * (n_ + 1), scale_);
+      transform(Transform::real_inverse, 2 * (n_ + 1), scale_);
       return chain_.gather(axis_, n_, {{0, n_, 1}}, false);
     }
     const auto with_edges = [&](double edge) {
       return std::vector<Term>{{0, 1, 0, 1, 1, edge}, {1, n_ - 2, 1}, {n_ - 1, 1, n_ - 1, 1, 1, edge}};
     };
     chain_.gather(axis_, n_, with_edges(edge_), true);
-    chain_.transform(axis_, Transform::real_inverse, 2 * (n_ - 1), scale_);
+    transform(Transform::real_inverse, 2 * (n_ - 1), scale_);
     chain_.gather(axis_, n_, with_edges(1 / edge_), false);
   }
 
@@ -41,7 +41,7 @@ class Axis {
   /// transform is that of samples of alternating sign, read backwards.
   void second_type() {
     interleave(sine_ ? -1 : 1);
-    chain_.transform(axis_, Transform::real_forward, n_, 2 * scale_);
+    transform(Transform::real_forward, n_, 2 * scale_);
     const Index half = n_ / 2;
     const Index rest = n_ - 1 - half;
     if (sine_) {
@@ -63,7 +63,7 @@ class Axis {
         axis_, half + 1,
         {{0, 1, first, 1, 1, edge_}, {1, half, first + step, step}, {1, half, n_ - 1 - first, -step, 1, 0, -1}}, true);
     chain_.pointwise({rotation(-1, 0, 4 * n_)}, true);
-    chain_.transform(axis_, Transform::real_inverse, n_, scale_);
+    transform(Transform::real_inverse, n_, scale_);
     chain_.gather(axis_, n_, {{0, n_ - half, 0, 1, 2}, {1, half, n_ - 1, -1, 2, sine_ ? -1.0 : 1.0}}, false);
   }
 
@@ -71,11 +71,16 @@ class Axis {
   void fourth_type() {
     interleave(sine_ ? 1 : -1);
     chain_.pointwise({rotation(1, 0, 2 * n_)}, true);
-    chain_.transform(axis_, Transform::forward, n_, (sine_ ? -2 : 2) * scale_);
+    transform(Transform::forward, n_, (sine_ ? -2 : 2) * scale_);
     chain_.pointwise({rotation(2, 1, 8 * n_), {{sine_ ? PointKind::imaginary_part : PointKind::real_part}}}, false);
   }
 
  private:
+  void transform(Transform kind, Index length, double scale) {
+    chain_.transform(axis_, kind, length, scale);
+    std::get<plan::Stage>(chain_.links.back()).joins_maps = true;
+  }
+
   /// The even samples, then the odd ones backwards and times `sign`.
   void interleave(double sign) {
     const Index odd = n_ / 2;

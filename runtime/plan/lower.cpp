@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "plan/line_maps.hpp"
 #include "plan/lower_elementwise.hpp"
 #include "spec/gpu_method.hpp"
 
@@ -14,9 +15,11 @@ namespace {
 
 /// A stage's result within one task.
 struct Outcome : StageBoxes {
+  const Stage* stage;
   DType type;
   std::span<const Fragment> operands;  ///< its sides
   bool line_local;  ///< each line is written only after it has been read whole, so the stage can work in place
+  std::optional<std::pair<LineMap, LineMap>> maps = {};  ///< the stages before and after it, where they have joined it
 };
 
 class Lowering {
@@ -25,14 +28,27 @@ class Lowering {
       : pass_(pass), operands_(operands), device_(device), body_(body), order_(operands.order) {
     DType type = operands.in.at.type;
     std::span<const Fragment> sides = operands.sides;
-    for (StageBoxes& boxes : pass.trace(operands.out.box)) {
-      const Stage& stage = pass.stages[outcomes_.size()];
+    std::vector<StageBoxes> traced = pass.trace(operands.out.box);
+    for (std::size_t index = 0; index < traced.size(); ++index) {
+      StageBoxes& boxes = traced[index];
+      if (auto maps = line_maps(std::span(pass.stages).subspan(index), std::span(traced).subspan(index), type,
+                                pass.precision, device)) {
+        outcomes_.push_back({{boxes.in, boxes.in, traced[index + 1].frames, {}},
+                             &pass.stages[index + 1],
+                             type,
+                             {},
+                             true,
+                             std::move(maps)});
+        index += 2;
+        continue;
+      }
+      const Stage& stage = pass.stages[index];
       const DType before = std::exchange(type, stage.output_type(pass.precision));
       Dims lines = boxes.in.extent;
       if (stage.is_sweep()) lines[stage.axis] = boxes.out.extent[stage.axis];
       const bool line_local =
           lines == boxes.out.extent && boxes.frames.tiles == 1 && type == before && !stage.moves_samples();
-      outcomes_.push_back({std::move(boxes), type, sides.first(stage.sides.size()), line_local});
+      outcomes_.push_back({std::move(boxes), &stage, type, sides.first(stage.sides.size()), line_local});
       sides = sides.subspan(stage.sides.size());
     }
   }
@@ -62,19 +78,23 @@ class Lowering {
         body_.steps.emplace_back(copy_between(current, spare, current.box));
         current = spare;
       }
-      const Stage& stage = pass_.stages[index];
-      body_.steps.push_back(stage.is_sweep()
-                                ? sweep_for(index, current, next)
-                                : elementwise_step(stage, pass_.precision, current, next, outcome.operands));
+      body_.steps.push_back(step_for(index, current, next));
       current = next;
       writable = true;
     }
   }
 
  private:
+  [[nodiscard]] Step step_for(std::size_t index, const Fragment& in, const Fragment& out) const {
+    const Outcome& outcome = outcomes_[index];
+    if (outcome.maps) return MappedSweep{sweep_for(index, in, out), outcome.maps->first, outcome.maps->second};
+    if (outcome.stage->is_sweep()) return sweep_for(index, in, out);
+    return elementwise_step(*outcome.stage, pass_.precision, in, out, outcome.operands);
+  }
+
   /// cuFFT's real inverse transform does, when it is called on the arrays as they lie.
   [[nodiscard]] bool overwrites_input(std::size_t index, const Fragment& in, const Fragment& out) const {
-    if (!device_.is_gpu() || pass_.stages[index].transform != Transform::real_inverse) return false;
+    if (!device_.is_gpu() || outcomes_[index].stage->transform != Transform::real_inverse) return false;
     const Step step = sweep_for(index, in, out);
     return choose_gpu_method({&step, 1}, device_.shared_memory).direct.has_value();
   }
@@ -83,7 +103,7 @@ class Lowering {
     for (std::size_t later = index + 1; later < outcomes_.size(); ++later) {
       const auto reads_output = [](const SideUse& use) { return use.access == SideUse::Access::read_output; };
       if (!outcomes_[later].line_local || outcomes_[later].out != outcomes_[index].out ||
-          std::ranges::any_of(pass_.stages[later].sides, reads_output))
+          std::ranges::any_of(outcomes_[later].stage->sides, reads_output))
         return false;
     }
     return true;
@@ -104,7 +124,7 @@ class Lowering {
     const Outcome& outcome = outcomes_[index];
     // cuFFT takes several axes in one call only if their strides nest.
     // A map runs in one loop, or as an epilogue, only if its arrays lie alike.
-    const bool is_mapped = index + 1 < outcomes_.size() && pass_.stages[index + 1].axis == kNoAxis;
+    const bool is_mapped = index + 1 < outcomes_.size() && outcomes_[index + 1].stage->axis == kNoAxis;
     const bool packs = device_.is_gpu() && (!pass_.stages.front().window || is_mapped);
     const Dims strides = packs ? packed_strides(room, order_) : padded_strides(room, order_, outcome.type);
     Area area = std::exchange(older_, latest_);
@@ -116,7 +136,7 @@ class Lowering {
   }
 
   [[nodiscard]] Sweep sweep_for(std::size_t index, const Fragment& in, const Fragment& out) const {
-    const Stage& stage = pass_.stages[index];
+    const Stage& stage = *outcomes_[index].stage;
     const Frames& frames = outcomes_[index].frames;
     const int axis = stage.axis;
     Sweep sweep;
@@ -127,6 +147,7 @@ class Lowering {
     sweep.unfold = stage.unfold;
     sweep.filters_loads = stage.filters_loads;
     sweep.check_finite = stage.check_finite;
+    sweep.is_mapped = outcomes_[index].maps.has_value();
     sweep.conjugate_loads_from = stage.conjugate_loads_from;
     sweep.conjugate_stores_from = stage.conjugate_stores_from;
     sweep.scale = stage.scale;

@@ -69,6 +69,8 @@ struct Stage {
   DType type = DType::complex128;  ///< of the result, unless it is a sweep
   /// A sweep's is its filter. An accumulating reduction's are Reduce's `second_out`, `earlier` and `second_earlier`.
   std::vector<SideUse> sides;
+  /// The maps before and after this forward or real transform, as a DCT has them, may make a MappedSweep with it.
+  bool joins_maps = false;
   bool starts_pass = false;
   /// Where its result lies in a larger array, whose indices pointwise steps and codelets are given. Empty for 0.
   Dims origin = {};

@@ -187,7 +187,8 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
   TaskCost total;
   double streamed = 0;
   for (const Step& step : body.steps) {
-    const auto* sweep = std::get_if<Sweep>(&step);
+    const auto* mapped = std::get_if<MappedSweep>(&step);
+    const auto* sweep = mapped != nullptr ? &mapped->sweep : std::get_if<Sweep>(&step);
     if (sweep == nullptr) {
       const auto [bytes, instructions] = load_of(step);
       total.seconds += instructions / device.single_rate;
