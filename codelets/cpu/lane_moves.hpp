@@ -24,8 +24,8 @@ struct LaneSide {
 
   [[nodiscard]] WEFT_HD Real* line(Index lane) const { return first + lane * line_step * Parts; }
   [[nodiscard]] WEFT_HD bool is_columns() const { return line_step == 1 && position_step == 0; }
-  /// Reals from a sample of one row to the same of the next.
-  [[nodiscard]] WEFT_HD Index pitch() const { return (line_step + position_step) * Parts; }
+  /// Reals from a sample of one line to the same of the next, where samples are `stride` apart.
+  [[nodiscard]] WEFT_HD Index pitch(Index stride = 1) const { return (line_step + position_step * stride) * Parts; }
 
   /// The samples from `position` of a row to the next cache line, and at most a register's worth. Rows a power of two
   /// apart evict each other, so a cache line that two squares share would be fetched twice.
@@ -35,94 +35,107 @@ struct LaneSide {
   }
 };
 
-/// The reals of a few samples, each with its lanes side by side.
+template <class V, int Parts>
+using ReadSide = LaneSide<V, Parts, const typename V::Scalar>;
+template <class V, int Parts>
+using WrittenSide = LaneSide<V, Parts, typename V::Scalar>;
+
 template <class V>
 using Square = std::array<V, V::kCount>;
 
-/// Reads `count` samples from `start` on, one by one.
-template <class V, int Parts>
-[[gnu::noinline, gnu::flatten]] void read_singly(const LaneSide<V, Parts, const typename V::Scalar>& side,
-                                                 const LoadMap& map, Index start, Index count, Square<V>& square) {
-  const Index stride = map.stride * Parts;
-  const Index pitch = (side.line_step + side.position_step * map.stride) * Parts;
-  for (Index i = 0; i < count; ++i) {
-    const Index position = side.position + start + i;
-    const Index final_position = position + (side.lines - 1) * side.position_step;
-    const bool is_inside = position >= map.first && final_position < std::min(map.first + map.held, map.end);
-    for (int part = 0; part < Parts; ++part) square[i * Parts + part] = V(0.0);
-    const auto copy = [&](Index lane, const auto* sample) {
-      for (int part = 0; part < Parts; ++part) square[i * Parts + part].values[lane] = sample[part];
-    };
-    if (is_inside || side.position_step == 0) {
-      const Index source = ops::source_index(map, position);
-      if (source < 0) continue;
-      for (Index lane = 0; lane < side.lines; ++lane) copy(lane, side.first + source * stride + lane * pitch);
+/// Passes on one sample of every line, from the registers that hold those side by side.
+template <class V, int Parts, class Take>
+WEFT_HD void take_sample(Index sample, const std::array<V, Parts>& reals, Take& take) {
+  if constexpr (Parts == 1) {
+    take(sample, 0, reals[0]);
+  } else {
+    const Complex<V> point = V::unzip(reals[0], reals[1]);
+    take(sample, 0, point.re);
+    take(sample, 1, point.im);
+  }
+}
+
+template <class V, int Parts, class Give>
+WEFT_HD std::array<V, Parts> give_sample(Index sample, Give& give) {
+  if constexpr (Parts == 1) {
+    return {give(sample, 0)};
+  } else {
+    const Complex<V> pairs = V::zip(give(sample, 0), give(sample, 1));
+    return {pairs.re, pairs.im};
+  }
+}
+
+template <class V, int Parts, class Take>
+WEFT_HD void read_columns(const ReadSide<V, Parts>& side, const LoadMap& map, Index samples, Take& take) {
+  for (Index i = 0; i < samples; ++i) {
+    const Index source = ops::source_index(map, side.position + i);
+    const auto* row = side.first + source * map.stride * Parts;
+    std::array<V, Parts> reals;
+    WEFT_UNROLL
+    for (int part = 0; part < Parts; ++part, row += V::kCount) {
+      reals[part] = source < 0                ? V(0.0)
+                    : side.lines == V::kCount ? V::load(row)
+                                              : V::load_first(row, side.lines * Parts - part * V::kCount);
+      if (source >= 0) __builtin_prefetch(row + kRowsAhead * map.stride * Parts, 0, 2);
+    }
+    take_sample<V, Parts>(i, reals, take);
+  }
+}
+
+template <class V, int Parts, class Take>
+WEFT_HD void read_scattered(const ReadSide<V, Parts>& side, const LoadMap& map, Index samples, Take& take) {
+  static constexpr std::array<typename V::Scalar, Parts> kZero{};
+  std::array<Index, V::kCount> offsets;
+  for (Index lane = 0; lane < V::kCount; ++lane)
+    offsets[lane] = std::min(lane, side.lines - 1) * side.pitch(map.stride);
+  const Index last = std::min(map.first + map.held, map.end) - (side.lines - 1) * side.position_step;
+  for (Index i = 0; i < samples; ++i) {
+    const Index position = side.position + i;
+    if (position >= map.first && position < last) {
+      const auto* sample = side.first + (position - map.first) * map.stride * Parts;
+      take_sample<V, Parts>(i, V::template gather<Parts>([&](int lane) { return sample + offsets[lane]; }), take);
       continue;
     }
-    for (Index lane = 0; lane < side.lines; ++lane) {
-      const Index source = ops::source_index(map, position + lane * side.position_step);
-      if (source >= 0) copy(lane, side.line(lane) + source * stride);
+    std::array<const typename V::Scalar*, V::kCount> sources;
+    for (Index lane = 0; lane < V::kCount; ++lane) {
+      const Index source = lane < side.lines ? ops::source_index(map, position + lane * side.position_step) : -1;
+      sources[lane] = source < 0 ? kZero.data() : side.line(lane) + source * map.stride * Parts;
     }
+    take_sample<V, Parts>(i, V::template gather<Parts>([&](int lane) { return sources[lane]; }), take);
   }
 }
 
-template <int Parts, class Real, std::size_t Size>
-[[gnu::noinline, gnu::flatten]] static void read_edge(const Real* line, const LoadMap& map, Index position, Index count,
-                                                      std::array<Real, Size>& into) {
-  into = {};
+/// `count` samples of a row from `position` on, some of which lie outside the operand.
+template <class V, int Parts>
+[[gnu::noinline, gnu::flatten]] V read_edge(const typename V::Scalar* line, const LoadMap& map, Index position,
+                                            Index count) {
+  std::array<typename V::Scalar, V::kCount> reals{};
   for (Index i = 0; i < count; ++i) {
     if (const Index source = ops::source_index(map, position + i); source >= 0)
-      std::copy_n(line + source * Parts, Parts, &into[i * Parts]);
+      std::copy_n(line + source * Parts, Parts, &reals[i * Parts]);
   }
+  return V::load(reals.data());
 }
 
-/// Calls `take(sample, part, lanes)` for each real of the frame, in order. Lanes past the last line hold something
-/// finite.
 template <class V, int Parts, class Take>
-WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side, const LoadMap& map, Index samples,
-                        Take take) {
-  using Real = typename V::Scalar;
+WEFT_HD void read_rows(const ReadSide<V, Parts>& side, const LoadMap& map, Index samples, Take& take) {
   constexpr int kLanes = V::kCount;
-  if (side.is_columns()) {
-    for (Index i = 0; i < samples; ++i) {
-      const Index source = ops::source_index(map, side.position + i);
-      const Real* row = side.first + source * map.stride * Parts;
-      std::array<Real, Parts * kLanes> spare;
-      if (source < 0 || side.lines < kLanes) {
-        spare = {};
-        if (source >= 0) std::copy_n(row, side.lines * Parts, spare.data());
-        row = spare.data();
-      } else {
-        for (int part = 0; part < Parts; ++part)
-          __builtin_prefetch(row + kRowsAhead * map.stride * Parts + part * kLanes, 0, 2);
-      }
-      if constexpr (Parts == 1) {
-        take(i, 0, V::load(row));
-      } else {
-        const Complex<V> point = V::unzip(V::load(row), V::load(row + kLanes));
-        take(i, 0, point.re);
-        take(i, 1, point.im);
-      }
-    }
-    return;
-  }
   constexpr Index kSide = kLanes / Parts;
   const Index last = std::min(map.first + map.held, map.end);
   // Squares that start in [low, high] lie wholly in the operand and the frame.
   const Index low = map.first - side.position;
-  const Index high = side.lines < kLanes || map.stride != 1
-                         ? -1
-                         : std::min(samples, last - side.position - (kLanes - 1) * side.position_step) - kSide;
+  const Index high = std::min(samples, last - side.position - (side.lines - 1) * side.position_step) - kSide;
   const Index pitch = side.pitch();
-  Square<V> square;
+  const Index lines = side.lines;
   for (Index start = 0, count = samples < 16 * kSide ? kSide : side.to_cache_line(-low); start < samples;
        start += std::exchange(count, kSide)) {
     for (; count == kSide && start >= low && start <= high; start += kSide) {
-      const Real* row = side.first + (start - low) * Parts;
+      Square<V> square;
+      const auto* row = side.first + (start - low) * Parts;
       WEFT_UNROLL
       for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + pitch)) {
         __builtin_prefetch(row + 4 * kLanes, 0, 2);
-        square[lane] = V::load(row);
+        square[lane] = lane < lines ? V::load(row) : V(0.0);
       }
       transpose(square);
       WEFT_UNROLL
@@ -131,125 +144,117 @@ WEFT_HD void read_lanes(const LaneSide<V, Parts, const typename V::Scalar>& side
     count = std::min(count, samples - start);
     if (count == 0) break;
     Square<V> edge;
-    // A last square that would leave the operand starts a little earlier.
-    Index early = side.position_step == 0 ? ops::clamped(side.position + start + kSide - last, 0, kSide - count) : 0;
-    const bool leaves = start - early < low || side.position + start + count > last;
-    if (map.stride != 1 || (side.position_step == 0 && leaves)) {
-      read_singly(side, map, start, count, edge);
-      early = 0;
-    } else {
-      for (int lane = 0; lane < kLanes; ++lane) {
-        const Index line = std::min<Index>(lane, side.lines - 1);
-        const Index position = side.position + line * side.position_step + start - early;
-        const Real* row = side.line(line) + (position - map.first) * Parts;
-        std::array<Real, kLanes> spare;
-        if (position < map.first || position + kSide > last) {
-          read_edge<Parts>(side.line(line), map, position, early + count, spare);
-          row = spare.data();
-        }
-        edge[lane] = V::load(row);
-      }
-      transpose(edge);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const Index position = side.position + lane * side.position_step + start;
+      const bool is_direct = position >= map.first && (position + count <= last || map.boundary == Boundary::zero);
+      edge[lane] = lane >= lines ? V(0.0)
+                   : is_direct   ? V::load_first(side.line(lane) + (position - map.first) * Parts,
+                                                 std::min(count, last - position) * Parts)
+                                 : read_edge<V, Parts>(side.line(lane), map, position, count);
     }
+    transpose(edge);
     for (Index sample = 0; sample < count; ++sample) {
-      for (int part = 0; part < Parts; ++part) take(start + sample, part, edge[(early + sample) * Parts + part]);
+      for (int part = 0; part < Parts; ++part) take(start + sample, part, edge[sample * Parts + part]);
+    }
+  }
+}
+
+/// Calls `take(sample, part, lanes)` for each real of the frame, in order. Lanes past the last line hold something
+/// finite.
+template <class V, int Parts, class Take>
+WEFT_HD void read_lanes(const ReadSide<V, Parts>& side, const LoadMap& map, Index samples, Take take) {
+  if (side.is_columns()) return read_columns(side, map, samples, take);
+  if (map.stride == 1) return read_rows(side, map, samples, take);
+  read_scattered(side, map, samples, take);
+}
+
+template <class V, int Parts, class Give>
+WEFT_HD void write_columns(const WrittenSide<V, Parts>& side, const StoreMap& map, Index samples, Give& give) {
+  const Index pitch = map.stride * Parts * static_cast<Index>(sizeof(typename V::Scalar));
+  // Columns that span more than the cache have left it by now.
+  const bool passes_cache = side.lines == V::kCount && Parts * sizeof(V) >= 64 && pitch * samples > (8 << 20) &&
+                            (reinterpret_cast<std::uintptr_t>(side.first) | pitch) % 64 == 0;
+  for (Index i = map.skip, end = std::min(samples, map.end - side.position); i < end; ++i) {
+    auto* row = side.first + (side.position + i) * map.stride * Parts;
+    const std::array<V, Parts> reals = give_sample<V, Parts>(i, give);
+    WEFT_UNROLL
+    for (int part = 0; part < Parts; ++part, row += V::kCount) {
+      if (passes_cache) {
+        reals[part].store_past_cache(row);
+        continue;
+      }
+      __builtin_prefetch(row + kRowsAhead / 2 * map.stride * Parts, 1);
+      side.lines == V::kCount ? reals[part].store(row)
+                              : reals[part].store_first(row, side.lines * Parts - part * V::kCount);
+    }
+  }
+  if (passes_cache) V::fence();
+}
+
+template <class V, int Parts, class Give>
+WEFT_HD void write_scattered(const WrittenSide<V, Parts>& side, const StoreMap& map, Index samples, Give& give) {
+  using Real = typename V::Scalar;
+  const Index pitch = side.pitch(map.stride);
+  for (Index i = map.skip, end = std::min(samples, map.end - side.position); i < end; ++i) {
+    const std::array<V, Parts> reals = give_sample<V, Parts>(i, give);
+    Real* to = side.first + (side.position + i) * map.stride * Parts;
+    const Index lines =
+        side.position_step == 0
+            ? side.lines
+            : std::min(side.lines, ops::samples_before(map.end - side.position - i, side.position_step));
+    for (Index lane = 0; lane < lines; ++lane, to += pitch)
+      std::memcpy(to, reinterpret_cast<const std::byte*>(reals.data()) + lane * Parts * sizeof(Real),
+                  Parts * sizeof(Real));
+  }
+}
+
+template <class V, int Parts, class Give>
+WEFT_HD void write_rows(const WrittenSide<V, Parts>& side, const StoreMap& map, Index samples, Give& give) {
+  constexpr int kLanes = V::kCount;
+  constexpr Index kSide = kLanes / Parts;
+  const Index lines = side.lines;
+  const Index whole_end = std::min(samples, map.end - side.position - (lines - 1) * side.position_step);
+  Index start = map.skip;
+  if (whole_end - start >= kSide) {
+    // The first and the last square overlap their neighbours, which stores some samples twice.
+    const Index pitch = side.pitch();
+    for (Index hop = samples < 16 * kSide ? kSide : side.to_cache_line(side.position + start);;
+         start = std::min(start + std::exchange(hop, kSide), whole_end - kSide)) {
+      Square<V> square;
+      WEFT_UNROLL
+      for (int index = 0; index < kLanes; ++index) square[index] = give(start + index / Parts, index % Parts);
+      transpose(square);
+      auto* row = side.first + (side.position + start) * Parts;
+      WEFT_UNROLL
+      for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + pitch)) {
+        __builtin_prefetch(row + 4 * kLanes, 0, 2);
+        if (lane < lines) square[lane].store(row);
+      }
+      if (start + kSide == whole_end) break;
+    }
+    start = whole_end;
+  }
+  for (const Index end = std::min(samples, map.end - side.position); start < end; start += kSide) {
+    Square<V> square;
+    for (int index = 0; index < kLanes; ++index)
+      square[index] = give(std::min(start + index / Parts, samples - 1), index % Parts);
+    transpose(square);
+    for (int lane = 0; lane < lines; ++lane) {
+      const Index position = side.position + lane * side.position_step + start;
+      const Index count = std::min(samples - start, map.end - position) * Parts;
+      auto* row = side.line(lane) + position * Parts;
+      __builtin_prefetch(row + 8 * kLanes, 0, 2);
+      count >= kLanes ? square[lane].store(row) : square[lane].store_first(row, count);
     }
   }
 }
 
 /// Stores `give(sample, part)` for each real of the frame that the map keeps.
 template <class V, int Parts, class Give>
-WEFT_HD void write_lanes(const LaneSide<V, Parts, typename V::Scalar>& side, const StoreMap& map, Index samples,
-                         Give give) {
-  using Real = typename V::Scalar;
-  constexpr int kLanes = V::kCount;
-  const Index end = std::min(samples, map.end - side.position);
-  // Columns that span more than the cache have left it by now.
-  const Index pitch = map.stride * Parts * static_cast<Index>(sizeof(Real));
-  if (Parts == 2 && side.is_columns() && side.lines == kLanes && pitch * samples > (8 << 20) &&
-      (reinterpret_cast<std::uintptr_t>(side.first) | pitch) % 64 == 0) {
-    for (Index i = map.skip; i < end; ++i) {
-      Real* row = side.first + (side.position + i) * map.stride * Parts;
-      const Complex<V> pairs = V::zip(give(i, 0), give(i, 1));
-      pairs.re.store_past_cache(row);
-      pairs.im.store_past_cache(row + kLanes);
-    }
-    return V::fence();
-  }
-  if (side.is_columns()) {
-    for (Index i = map.skip; i < end; ++i) {
-      Real* row = side.first + (side.position + i) * map.stride * Parts;
-      std::array<Real, Parts * kLanes> spare;
-      Real* target = side.lines < kLanes ? spare.data() : row;
-      for (int part = 0; part < Parts; ++part)
-        __builtin_prefetch(row + kRowsAhead / 2 * map.stride * Parts + part * kLanes, 1);
-      if constexpr (Parts == 1) {
-        give(i, 0).store(target);
-      } else {
-        const Complex<V> pairs = V::zip(give(i, 0), give(i, 1));
-        pairs.re.store(target);
-        pairs.im.store(target + kLanes);
-      }
-      if (target != row) std::copy_n(target, side.lines * Parts, row);
-    }
-    return;
-  }
-  constexpr Index kSide = kLanes / Parts;
-  if (map.stride != 1 || end - map.skip < kSide) {
-    for (Index i = map.skip; i < end; ++i) {
-      std::array<V, Parts> sample;
-      for (int part = 0; part < Parts; ++part) sample[part] = give(i, part);
-      Real* to = side.first + (side.position + i) * map.stride * Parts;
-      const Index lines =
-          side.position_step == 0
-              ? side.lines
-              : std::min(side.lines, ops::samples_before(map.end - side.position - i, side.position_step));
-      for (Index lane = 0; lane < lines; ++lane, to += (side.line_step + side.position_step * map.stride) * Parts) {
-        for (int part = 0; part < Parts; ++part) to[part] = sample[part].values[lane];
-      }
-    }
-    return;
-  }
-  const Index whole_end = std::min(samples, map.end - side.position - (kLanes - 1) * side.position_step);
-  Index start = map.skip;
-  if (side.lines == kLanes && whole_end - start >= kSide) {
-    // The first and the last square overlap their neighbours, which stores some samples twice.
-    const Index row_pitch = side.pitch();
-    for (Index hop = side.to_cache_line(side.position + start);;
-         start = std::min(start + std::exchange(hop, kSide), whole_end - kSide)) {
-      Square<V> square;
-      WEFT_UNROLL
-      for (int index = 0; index < kLanes; ++index) square[index] = give(start + index / Parts, index % Parts);
-      transpose(square);
-      Real* row = side.first + (side.position + start) * Parts;
-      WEFT_UNROLL
-      for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + row_pitch)) {
-        __builtin_prefetch(row + 4 * kLanes, 0, 2);
-        square[lane].store(row);
-      }
-      if (start + kSide == whole_end) break;
-    }
-    start = whole_end;
-  }
-  for (; start < end; start += kSide) {
-    Square<V> square;
-    for (int index = 0; index < kLanes; ++index)
-      square[index] = give(std::min(start + index / Parts, samples - 1), index % Parts);
-    transpose(square);
-    for (int lane = 0; lane < side.lines; ++lane) {
-      const Index position = side.position + lane * side.position_step + start;
-      const Index count = std::min(samples - start, map.end - position) * Parts;
-      Real* row = side.line(lane) + position * Parts;
-      __builtin_prefetch(row + 8 * kLanes, 0, 2);
-      if (count >= kLanes) [[likely]] {
-        square[lane].store(row);
-      } else if (count > 0) {
-        std::array<Real, kLanes> spare;
-        square[lane].store(spare.data());
-        std::copy_n(spare.data(), count, row);
-      }
-    }
-  }
+WEFT_HD void write_lanes(const WrittenSide<V, Parts>& side, const StoreMap& map, Index samples, Give give) {
+  if (side.is_columns()) return write_columns(side, map, samples, give);
+  if (map.stride == 1) return write_rows(side, map, samples, give);
+  write_scattered(side, map, samples, give);
 }
 
 }  // namespace weft::cpu

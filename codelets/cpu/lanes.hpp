@@ -1,6 +1,7 @@
 // A vector register that holds the same sample of several lines.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -12,6 +13,7 @@
 
 #include "ops/unroll.hpp"
 #include "weft/complex.hpp"
+#include "weft/dims.hpp"
 
 namespace weft::cpu {
 
@@ -32,6 +34,42 @@ struct Lanes {
     return lanes;
   }
   WEFT_HD void store(Real* to) const { std::memcpy(to, &values, Bytes); }
+
+  /// Each touches only the first `count` reals, which may be none or more than all. The other lanes load as 0.
+  WEFT_HD static Lanes load_first(const Real* from, Index count) {
+#if defined(__AVX512F__)
+    return Lanes(reinterpret_cast<Vector>(_mm512_maskz_loadu_epi32(first_words(count), from)));
+#elif defined(__AVX2__)
+    return Lanes(
+        reinterpret_cast<Vector>(_mm256_maskload_epi32(reinterpret_cast<const int*>(from), first_words(count))));
+#else
+    Lanes lanes(0.0);
+    for (Index lane = 0; lane < count && lane < kCount; ++lane) lanes.values[lane] = from[lane];
+    return lanes;
+#endif
+  }
+  WEFT_HD void store_first(Real* to, Index count) const {
+#if defined(__AVX512F__)
+    _mm512_mask_storeu_epi32(to, first_words(count), reinterpret_cast<__m512i>(values));
+#elif defined(__AVX2__)
+    _mm256_maskstore_epi32(reinterpret_cast<int*>(to), first_words(count), reinterpret_cast<__m256i>(values));
+#else
+    for (Index lane = 0; lane < count && lane < kCount; ++lane) to[lane] = values[lane];
+#endif
+  }
+
+  /// The `Parts` reals at `address(lane)` for each lane, one after another.
+  template <int Parts, class Address>
+  WEFT_HD static std::array<Lanes, Parts> gather(Address address) {
+    const auto part = [&]<int... Lane>(int first, std::integer_sequence<int, Lane...>) {
+      return Lanes(Vector{address((first + Lane) / Parts)[Lane % Parts]...});
+    };
+    if constexpr (Parts == 1) {
+      return {part(0, kIndices)};
+    } else {
+      return {part(0, kIndices), part(kCount, kIndices)};
+    }
+  }
 
   /// To an aligned address, without first reading what is there. `fence` must follow.
   WEFT_HD void store_past_cache(Real* to) const {
@@ -56,6 +94,18 @@ struct Lanes {
 
  private:
   static constexpr std::make_integer_sequence<int, kCount> kIndices{};
+
+#ifdef __AVX2__
+  /// The mask of the 32-bit words of the first `count` reals.
+  WEFT_HD static auto first_words(Index count) {
+    const int words = static_cast<int>(std::clamp<Index>(count, 0, kCount) * (sizeof(Real) / 4));
+#ifdef __AVX512F__
+    return static_cast<__mmask16>((1U << words) - 1);
+#else
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(words), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+#endif
+  }
+#endif
 
   template <bool Zip, int... Lane>
   WEFT_HD static Complex<Lanes> shuffle(const Lanes& a, const Lanes& b, std::integer_sequence<int, Lane...>) {

@@ -65,8 +65,8 @@ CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes) {
       (2 * stages.room * (has_filter(sweep) ? 2 : 1) + (sweep.is_mapped ? sweep.load.held : 0)) * bytes;
   const double spill = 1 + 0.25 * std::log2(1 + static_cast<double>(work_bytes) / 65536);
   const auto moving = [&](Index stride, Index line_step, Index position_step, Index samples) {
-    if (stride == 1 && samples >= lanes) return 4;
-    return line_step == 1 && position_step == 0 ? (lines < lanes ? 6 : 3) : 12;
+    if (line_step == 1 && position_step == 0) return 3.0;
+    return stride == 1 ? 4 + static_cast<double>(lanes) / static_cast<double>(samples) : 10;
   };
   const double steps =
       moving(sweep.load.stride, step.in, step.read, samples_in(sweep)) +
