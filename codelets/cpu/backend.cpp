@@ -2,6 +2,7 @@
 
 #include <fftw3.h>
 
+#include <list>
 #include <map>
 
 #include "cpu/blends.hpp"
@@ -70,12 +71,20 @@ class CpuBackend final : public Backend {
     const CpuMethod method = choose_cpu_method(step.sweep, lane_bytes_);
     work_bytes_ = std::max(work_bytes_, method.work_bytes);
     const LaneTables& tables = tables_for(step.sweep);
-    return in_lanes(method, {method.sweep, &tables, {}, blends_before(step, tables), blends_after(step, tables)});
+    auto made = std::ranges::find_if(blends_, [&](const MadeBlends& other) {
+      return other.tables == &tables && other.step.sweep.transform == step.sweep.transform &&
+             other.step.sweep.scale == step.sweep.scale && other.step.before == step.before &&
+             other.step.after == step.after;
+    });
+    if (made == blends_.end())
+      made = blends_.insert(made, {step, &tables, blends_before(step, tables), blends_after(step, tables)});
+    return in_lanes(method, {method.sweep, &tables, {}, &made->before, &made->after});
   }
 
-  static Routine in_lanes(const CpuMethod& method, LaneCall call) {
-    return [call = std::move(call), run = method.lane_bytes == 64 ? run_lanes<64> : run_lanes<32>](
-               const Bindings& bindings) { run(call, bindings); };
+  static Routine in_lanes(const CpuMethod& method, const LaneCall& call) {
+    return [call, run = method.lane_bytes == 64 ? run_lanes<64> : run_lanes<32>](const Bindings& bindings) {
+      run(call, bindings);
+    };
   }
 
   const FftwPlan* plan(const LineRunner& runner, Transform transform) {
@@ -121,9 +130,17 @@ class CpuBackend final : public Backend {
     return table.data();
   }
 
+  struct MadeBlends {
+    MappedSweep step;
+    const LaneTables* tables;
+    Blends before;
+    Blends after;
+  };
+
   int lane_bytes_;
   Measuring measuring_;
   Index work_bytes_ = 0;
+  std::list<MadeBlends> blends_;
   std::map<FftwProblem, FftwPlan> plans_;
   std::map<std::tuple<Index, Index, Precision>, LaneTables> lane_tables_;
   std::map<std::tuple<Index, Index, Precision>, std::vector<std::byte>> lane_turns_;

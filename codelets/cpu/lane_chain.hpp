@@ -113,8 +113,9 @@ class LaneChain {
       read<1>(origin, lines,
               [=, spacing = spreads ? 2 : 1](Index i, int, const V& sample) { reals[i * spacing] = sample; });
       for (Index i = 0; spreads && i < length; ++i) points[i].im = V(0.0);
-      const auto blend = blender(call_.before, reals);
-      for (Index i = 0, count = std::ssize(call_.before.sources); i < count; ++i)
+      if (!sweep_.is_mapped) return;
+      const auto blend = blender(*call_.before, reals);
+      for (Index i = 0, count = std::ssize(call_.before->sources); i < count; ++i)
         reinterpret_cast<V*>(points)[i] = blend(i, 0);
     } else {
       const V sign(ops::conjugates_loads(sweep_) || sweep_.transform == Transform::real_inverse ? -1.0 : 1.0);
@@ -127,7 +128,7 @@ class LaneChain {
   }
 
   [[gnu::noinline, gnu::flatten]] void store(const LineOrigin& origin, Index lines, Point* points) const {
-    if (sweep_.is_mapped) return write<1>(origin, lines, blender(call_.after, reinterpret_cast<const V*>(points)));
+    if (sweep_.is_mapped) return write<1>(origin, lines, blender(*call_.after, reinterpret_cast<const V*>(points)));
     const int* places = tables_.places.data();
     const V scale(sweep_.scale);
     for (Index i = 0; sweep_.unfold && i < length_; ++i)

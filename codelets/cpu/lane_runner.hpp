@@ -41,8 +41,8 @@ struct LaneCall {
   Sweep sweep;
   const LaneTables* tables;
   ops::Roots twiddles;
-  Blends before = {};  ///< of a MappedSweep
-  Blends after = {};
+  const Blends* before = nullptr;  ///< of a MappedSweep
+  const Blends* after = nullptr;
 };
 
 /// `call.sweep` is a CpuMethod's for lanes of `Bytes`, 32 or 64, which the processor has.

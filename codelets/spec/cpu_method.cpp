@@ -42,7 +42,9 @@ CpuMethod by_fftw(const Sweep& sweep) {
   const double line_bytes = length * static_cast<double>(size_of(complex_type(sweep.precision)));
   const bool columns = loads_columns(sweep) || stores_columns(sweep);
   const Index odd = sweep.length / (sweep.length & -sweep.length);
-  const double factors = odd == 1 ? 1 : odd <= 5 ? 1.15 : is_smooth(odd) ? 1.5 : has_factors_up_to(odd, 13) ? 2.5 : 7;
+  // FFTW is slow on large prime factors, and slower still in a real transform of odd length.
+  const double awkward = has_factors_up_to(odd, 13) ? 2.5 : is_real(sweep.transform) && odd == sweep.length ? 20 : 7;
+  const double factors = odd == 1 ? 1 : odd <= 5 ? 1.15 : is_smooth(odd) ? 1.5 : awkward;
   const double spill = line_bytes > kCacheBytes ? 4 : 1 + 0.2 * std::log2(1 + line_bytes / 16384);
   return {sweep, 0, 2 * bundle_layout(sweep).buffer_bytes,
           transforms_of(sweep) * 3.4 * std::log2(length + 1) * factors * spill +
@@ -94,7 +96,9 @@ LaneStages::LaneStages(Index points)
   instructions = convolving;
 }
 
-bool suits_mapped_sweep(Index length, Index lines) { return length >= 3 && length <= 1 << 15 && lines >= 2; }
+bool suits_mapped_sweep(Index length, Index lines) {
+  return length >= 3 && length <= (lines < 4 ? 1 << 15 : 1 << 18) && lines >= 2;
+}
 
 CpuMethod choose_cpu_method(const Sweep& sweep, int vector_bytes) {
   const Sweep merged = merge_batch(sweep);

@@ -17,6 +17,7 @@ struct Term {
   double real_weight = 1;
   double imaginary_weight = 0;
   bool conjugate = false;  ///< the input, before the weight
+  bool operator==(const Term& other) const = default;
 };
 
 /// Each has a functor in ops/pointwise.hpp.
@@ -56,6 +57,7 @@ struct PointOp {
   Index modulus = 0;
   Index factor = 0;
   Index shift = 0;
+  bool operator==(const PointOp& other) const = default;
 };
 
 struct PointStep {

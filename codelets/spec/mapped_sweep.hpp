@@ -11,6 +11,7 @@ namespace weft {
 struct LineMap {
   std::vector<Term> terms;
   std::vector<PointOp> ops;
+  bool operator==(const LineMap& other) const = default;
 };
 
 /// A transform between two maps along its own axis, from real lines to real lines, which a CPU's fused kernel runs as

@@ -12,10 +12,12 @@
 namespace weft::plan {
 namespace {
 
-/// Lines are split to fit the budget, or to share a long one among workers. One GPU has nothing to share.
+/// Lines are split to fit the budget, or to share a long one among workers or vector lanes. One GPU has nothing to
+/// share.
 Index shortest_split(bool whole_lines_fit, const Machine& machine, const Team& team) {
   if (!whole_lines_fit) return 1024;
-  return team.size() == 1 && machine.devices[team.front().device].is_gpu() ? kNever : 1 << 15;
+  const Device& device = machine.devices[team.front().device];
+  return team.size() == 1 && device.is_gpu() ? kNever : device.vector_bytes > 0 ? 1 << 11 : 1 << 15;
 }
 
 /// Returns whether `challenger` took the place of `best`.
