@@ -50,7 +50,9 @@ class RankPlanner {
       if (index > 0 && ends_[index - 1].in) {
         const std::optional<Candidate> part = plan_here(local_problem(index - 1, all.recipe.ledger));
         if (!part) return std::nullopt;
-        if (part->recipe.parts.size() == 1) exchange.written = ends_[index - 1].out->box;
+        // A split line is written in other coordinates.
+        const Box& region = ends_[index - 1].out->box;
+        if (part->recipe.parts.back().phase.out.shape == region.extent) exchange.written = region;
         all.recipe.ledger = part->schedules.back().ledger.with_arenas_of(part->recipe.ledger);
         all.recipe.summary += "; " + part->recipe.summary;
         all.team = part->team;

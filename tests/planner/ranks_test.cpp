@@ -31,8 +31,9 @@ struct RankPlan {
     };
     const int buffer = plan::first_user_buffer(machine);
     plan::ChainProblem problem{field({0, 1}, buffer), field({1, 2}, buffer + 1)};
-    for (const int axis : {2, 1, 0})
-      problem.links.emplace_back(plan::plain_stage(axis, Transform::forward, shape[axis]));
+    for (const int axis : {2, 1, 0}) {
+      if (shape[axis] > 1) problem.links.emplace_back(plan::plain_stage(axis, Transform::forward, shape[axis]));
+    }
     blueprint = plan::make_blueprint(problem, machine, false).value();
     for (const plan::Op& op : blueprint.run.ops) {
       if (op.kind != plan::Op::Kind::send) continue;
@@ -42,6 +43,13 @@ struct RankPlan {
     }
   }
 };
+
+Index tasks_awaited(const std::vector<plan::Op>& ops, const plan::Op& waiter) {
+  std::set<int> awaited(waiter.after.begin(), waiter.after.end());
+  for (auto op = awaited.rbegin(); op != awaited.rend(); ++op)
+    awaited.insert(ops[*op].after.begin(), ops[*op].after.end());
+  return std::ranges::count_if(awaited, [&](int op) { return ops[op].kind == plan::Op::Kind::task; });
+}
 
 }  // namespace
 
@@ -78,11 +86,17 @@ TEST_CASE("messages stay under 2 GiB, and the first leaves before the last box i
   const RankPlan usual({512, 512, 512}, 0, 2, GENERATE(0, 1));
   const std::vector<plan::Op>& ops = usual.blueprint.run.ops;
   const auto send = std::ranges::find(ops, plan::Op::Kind::send, &plan::Op::kind);
-  std::set<int> awaited(send->after.begin(), send->after.end());
-  for (auto op = awaited.rbegin(); op != awaited.rend(); ++op)
-    awaited.insert(ops[*op].after.begin(), ops[*op].after.end());
-  const auto is_task = [&](int op) { return ops[op].kind == plan::Op::Kind::task; };
-  CHECK(2 * std::ranges::count_if(awaited, is_task) <
+  CHECK(2 * tasks_awaited(ops, *send) <
+        std::count_if(ops.begin(), send, [](const plan::Op& op) { return op.kind == plan::Op::Kind::task; }));
+}
+
+TEST_CASE("no part of a line that was split leaves before all of it is computed") {
+  const RankPlan own({2, 1, 1 << 22}, 0, 2, 0);
+  REQUIRE(own.blueprint.description.find("split") != std::string::npos);
+  const std::vector<plan::Op>& ops = own.blueprint.run.ops;
+  const auto send = std::ranges::find(ops, plan::Op::Kind::send, &plan::Op::kind);
+  REQUIRE(send != ops.end());
+  CHECK(tasks_awaited(ops, *send) ==
         std::count_if(ops.begin(), send, [](const plan::Op& op) { return op.kind == plan::Op::Kind::task; }));
 }
 
