@@ -9,6 +9,10 @@ namespace weft::plan {
 namespace {
 
 constexpr double kWakeSeconds = 40e-6;
+constexpr double kWakeSecondsPerWorker = 5e-6;
+constexpr double kStagingWakeSeconds = 200e-6;
+/// One thread submits all the tasks, however many workers run them.
+constexpr double kSubmitSeconds = 15e-6;
 
 /// Work that overlaps other work is still not free, and the less of it the better.
 constexpr double kHiddenShare = 0.1;
@@ -115,6 +119,12 @@ class CutSearch {
     return best;
   }
 
+  /// One box that needs no transfer runs on the caller's thread.
+  [[nodiscard]] double wake_seconds(Index boxes) const {
+    if ((in_.remote && !placed_.in.pinned) || (out_.remote && !placed_.out.pinned)) return kStagingWakeSeconds;
+    return boxes > 1 || in_.remote || out_.remote ? kWakeSeconds + kWakeSecondsPerWorker * (device_.workers - 1) : 0;
+  }
+
   /// A box as a task sees it, adding what it takes in scratch or in a ring to the estimate.
   static Fragment operand(const Route& route, const Box& box, DType type, Index slots, TaskBody& body, Index& memory) {
     if (route.direct != nullptr) return {box, route.direct->device, route.direct->at, route.strides};
@@ -185,9 +195,9 @@ class CutSearch {
     // A bus that carries both directions at full speed gains nothing while the pipeline fills and drains, so boxes are
     // sized as if it did.
     const double filling = result.boxes > 1 ? 2 * (bus - std::max(arrive.alone, leave)) : 0;
-    result.cut.seconds = first + compute + leave + filling + std::max((rounds - 1) * compute, (boxes - 1) * bus) +
-                         kHiddenShare * std::min(rounds * compute, boxes * bus) +
-                         (result.boxes > 1 || in_.remote || out_.remote ? kWakeSeconds : 0);
+    result.cut.seconds = first + compute + leave + filling +
+                         std::max((rounds - 1) * compute, (boxes - 1) * std::max(bus, kSubmitSeconds)) +
+                         kHiddenShare * std::min(rounds * compute, boxes * bus) + wake_seconds(result.boxes);
     if (!device_.is_gpu() && (in_.is_on_disk || out_.is_on_disk))
       result.cut.seconds += static_cast<double>(result.memory) / kFirstTouchRate;
     return result;
