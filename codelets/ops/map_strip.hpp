@@ -42,7 +42,11 @@ class MapStrip {
 
   WEFT_HD void run() {
     const Map& map = call_.map;
-    for_each_lane<Lanes>(count_, [&](int lane) { values_[lane] = held_[lane] = others_[lane] = {}; });
+    for_each_lane<Lanes>(count_, [&](int lane) {
+      values_[lane].set({});
+      held_[lane].set({});
+      others_[lane].set({});
+    });
     for (int term = 0; term < map.term_count; ++term) add(map.terms[term]);
     // The last round only stores the values.
     for (int index = 0; index <= map.step_count; ++index) {
@@ -51,7 +55,7 @@ class MapStrip {
       const Index offset = row_.offset(walk, first_);
       const Index stride = gap_ * walk.step[0];
       if (is_last) {
-        for_each_lane<Lanes>(count_, [&](int lane) { others_[lane] = values_[lane]; });
+        for_each_lane<Lanes>(count_, [&](int lane) { others_[lane].set(values_[lane].get()); });
       } else {
         if (map.steps[index].uses == PointStep::Uses::array)
           load(walk.at.type, call_.operands[index], offset, stride, count_);
@@ -71,7 +75,9 @@ class MapStrip {
       if constexpr (IsReal) {
         number = value.re;
       } else {
-        number = value;
+        // Part by part, since the compiler does not vectorise copies of a whole struct.
+        number.re = value.re;
+        number.im = value.im;
       }
     }
     [[nodiscard]] WEFT_HD Complex<Real> get() const { return to_complex<Real>(number); }
