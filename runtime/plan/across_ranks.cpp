@@ -177,14 +177,20 @@ class RankPlanner {
 std::optional<Candidate> across_ranks(const ChainProblem& problem, const Machine& machine,
                                       const std::function<std::optional<Candidate>(const Problem&)>& plan_here) {
   const std::vector<Segment> segments = segments_of(problem, machine);
-  for (const Field* field : {&problem.in, &problem.out}) {
-    const std::optional<Fragment> own = own_part(*field);
-    if (!own || own->device == kHost) continue;
-    std::optional<Candidate> resident = RankPlanner(problem, machine, segments, own->device).plan(plan_here);
-    if (resident) return resident;
-    break;
+  std::vector<int> homes{kHost};
+  for (const Field* field : {&problem.out, &problem.in}) {
+    if (const std::optional<Fragment> own = own_part(*field); own && own->device != kHost) homes = {own->device, kHost};
   }
-  return RankPlanner(problem, machine, segments, kHost).plan(plan_here);
+  Machine staging = machine;
+  staging.sends_from_gpus = false;
+  for (const int home : homes) {
+    std::optional<Candidate> candidate = RankPlanner(problem, machine, segments, home).plan(plan_here);
+    // Messages that leave from a GPU are packed there, for which its budget may have no room.
+    if (!candidate && machine.sends_from_gpus)
+      candidate = RankPlanner(problem, staging, segments, home).plan(plan_here);
+    if (candidate) return candidate;
+  }
+  return std::nullopt;
 }
 
 }  // namespace weft::plan

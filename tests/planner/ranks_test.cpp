@@ -16,8 +16,10 @@ struct RankPlan {
   std::set<int> peers;
 
   /// A complex transform from the proposed layout to the transposed one, with the arrays on `device`.
-  RankPlan(const Dims& shape, int rank, int ranks, int device) {
-    plan::Machine machine = invented_machine(device, Index{80} << 30, 16);
+  RankPlan(const Dims& shape, int rank, int ranks, int device, Index gpu_memory = Index{80} << 30,
+           bool gpu_aware = false) {
+    plan::Machine machine = invented_machine(device, gpu_memory, 16);
+    machine.sends_from_gpus = gpu_aware;
     machine.rank = rank;
     machine.ranks = ranks;
     const auto field = [&](const Dims& may_cut, int buffer) {
@@ -88,6 +90,19 @@ TEST_CASE("messages stay under 2 GiB, and the first leaves before the last box i
   const auto send = std::ranges::find(ops, plan::Op::Kind::send, &plan::Op::kind);
   CHECK(2 * tasks_awaited(ops, *send) <
         std::count_if(ops.begin(), send, [](const plan::Op& op) { return op.kind == plan::Op::Kind::task; }));
+}
+
+TEST_CASE("GPU-aware MPI sends from the GPU where the budget has room for the messages, and else from the host") {
+  const auto senders = [](Index budget) {
+    std::set<int> devices;
+    const RankPlan own({96, 128, 384}, 0, 2, 1, budget, true);
+    for (const plan::Op& op : own.blueprint.run.ops) {
+      if (op.kind == plan::Op::Kind::send) devices.insert(op.device);
+    }
+    return devices;
+  };
+  CHECK(senders(1 << 30) == std::set{1});
+  CHECK(senders(6 << 20) == std::set{plan::kHost});
 }
 
 TEST_CASE("no part of a line that was split leaves before all of it is computed") {
