@@ -12,12 +12,13 @@
 namespace weft::plan {
 namespace {
 
-/// Lines are split to fit the budget, or to share a long one among workers or vector lanes. One GPU has nothing to
-/// share.
-Index shortest_split(bool whole_lines_fit, const Machine& machine, const Team& team) {
+/// Lines are split to fit the budget, to share a long one among workers, or because there are too few to fill the lanes
+/// of a vector. One GPU has nothing to share.
+Index shortest_split(bool whole_lines_fit, const Field& in, const Machine& machine, const Team& team) {
   if (!whole_lines_fit) return 1024;
   const Device& device = machine.devices[team.front().device];
-  return team.size() == 1 && device.is_gpu() ? kNever : device.vector_bytes > 0 ? 1 << 11 : 1 << 15;
+  if (team.size() == 1 && device.is_gpu()) return kNever;
+  return std::clamp<Index>(device.vector_bytes > 0 ? in.shape.product() / 4 : kNever, 1 << 11, 1 << 15);
 }
 
 /// Returns whether `challenger` took the place of `best`.
@@ -91,11 +92,11 @@ std::optional<Candidate> search_frames(const FrameOptions& options, const Machin
 /// Tries whole lines, and then splitting those of each of `lengths` and longer, with the arrays that this needs in
 /// each home.
 std::optional<Candidate> search_splits(
-    const std::set<Index, std::greater<>>& lengths, const Machine& machine, const Team& team,
+    const std::set<Index, std::greater<>>& lengths, const Field& in, const Machine& machine, const Team& team,
     const std::function<std::optional<Candidate>(Index long_from, int home)>& attempt) {
   std::optional<Candidate> best = attempt(kNever, kHost);
   for (const Index long_from : lengths) {
-    if (long_from < shortest_split(best.has_value(), machine, team)) break;
+    if (long_from < shortest_split(best.has_value(), in, machine, team)) break;
     for (const int home : homes_for(team, machine)) keep_faster(best, attempt(long_from, home));
   }
   return best;
@@ -106,7 +107,7 @@ std::optional<Candidate> search_for(const TransformProblem& problem, const Machi
   for (const Index axis : problem.axes) {
     lengths.insert((problem.transform == Transform::real_inverse ? problem.out : problem.in).shape[axis]);
   }
-  return search_splits(lengths, machine, team, [&](Index long_from, int home) {
+  return search_splits(lengths, problem.in, machine, team, [&](Index long_from, int home) {
     return try_recipe(transform_recipe(problem, machine, long_from, home), machine, team);
   });
 }
@@ -119,7 +120,7 @@ std::optional<Candidate> search_for(ConvolutionProblem problem, const Machine& m
   std::optional<Candidate> best = search_frames(
       options, machine, team, [&](const Lengths& lengths) { return convolution_recipe(problem, machine, lengths); });
   if (problem.axes.size() == 1 &&
-      problem.axes.front().window.taps >= shortest_split(best.has_value(), machine, team) / 2) {
+      problem.axes.front().window.taps >= shortest_split(best.has_value(), problem.in, machine, team) / 2) {
     for (const int home : homes_for(team, machine))
       keep_faster(best, try_whole_recipe(long_convolution_recipe(problem, machine, home), machine, team));
   }
@@ -138,7 +139,7 @@ std::optional<Candidate> search_for(ChainProblem problem, const Machine& machine
       lengths.insert(stage.length);
     }
   }
-  return search_splits(lengths, machine, team, [&](Index long_from, int home) {
+  return search_splits(lengths, problem.in, machine, team, [&](Index long_from, int home) {
     return search_frames(options, machine, team, [&](const Lengths& frames) {
       return chain_recipe(problem, machine, frames, long_from, home);
     });

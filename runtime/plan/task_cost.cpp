@@ -143,7 +143,10 @@ double distinct_bytes(const Walk& walk, const Loops& loops) {
 }
 
 ElementLoad load_of(const Step& step) {
-  if (const auto* copy = std::get_if<Copy>(&step)) return {2 * static_cast<double>(copy->shape.bytes()), 0};
+  if (const auto* copy = std::get_if<Copy>(&step)) {
+    const auto bytes = static_cast<double>(copy->shape.bytes());
+    return {2 * bytes, has_dense_rows(copy->shape) ? 0 : 15 * bytes / static_cast<double>(copy->shape.width)};
+  }
   if (const auto* call = std::get_if<Call>(&step)) {
     const auto count = static_cast<double>(call->box.extent.product());
     return {count * static_cast<double>(size_of(call->in.type) + size_of(call->out.type)), 20 * count};
