@@ -185,6 +185,33 @@ TaskCost gpu_cost(const TaskBody& body, const Device& device) {
   return total;
 }
 
+/// How many times its own bytes a core moves of an array whose nearest elements are `gap` bytes apart.
+double cache_line_waste(Index gap, Index width) {
+  return static_cast<double>(std::clamp<Index>(gap, width, 64)) / static_cast<double>(width);
+}
+
+double cache_line_waste(const Sweep& sweep) {
+  const auto of_side = [&](const Operand& operand, Index stride, Index LineOrigin::* side) {
+    Index least = std::abs(stride);
+    for (const BatchAxis& axis : std::span(sweep.batch, sweep.batch_rank)) {
+      if (axis.step.*side != 0) least = std::min(least, std::abs(axis.step.*side));
+    }
+    return cache_line_waste(least * width_of(operand.type), width_of(operand.type));
+  };
+  return (of_side(sweep.in, sweep.load.stride, &LineOrigin::in) +
+          of_side(sweep.out, sweep.store.stride, &LineOrigin::out)) /
+         2;
+}
+
+double cache_line_waste(const CopyShape& shape) {
+  const auto of_side = [&](const Dims& strides) {
+    Index least = 64;
+    for (const Index stride : strides) least = std::min(least, std::abs(stride));
+    return cache_line_waste(least, shape.width);
+  };
+  return (of_side(shape.from) + of_side(shape.to)) / 2;
+}
+
 TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) {
   const double bandwidth = std::min(device.worker_bandwidth, device.bandwidth / busy_workers);
   TaskCost total;
@@ -195,8 +222,11 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
     if (sweep == nullptr) {
       const auto [bytes, instructions] = load_of(step);
       total.seconds += instructions / device.single_rate;
-      const bool may_be_cached = streamed > 0 && !std::holds_alternative<Copy>(step);
-      streamed += bytes * (may_be_cached ? efficiency(bytes / 2, static_cast<double>(device.cache)) : 1);
+      if (const auto* copy = std::get_if<Copy>(&step)) {
+        streamed += bytes * cache_line_waste(copy->shape);
+      } else {
+        streamed += bytes * (streamed > 0 ? efficiency(bytes / 2, static_cast<double>(device.cache)) : 1);
+      }
       continue;
     }
     const Load load(*sweep, device);
@@ -206,10 +236,11 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
 
     // The task's input and output cross the memory bus once. Between its sweeps they do so again unless they are
     // cached.
-    const double footprint = load.array_bytes / 2 + load.filter_bytes;
+    const double array_bytes = load.array_bytes * cache_line_waste(*sweep);
+    const double footprint = array_bytes / 2 + load.filter_bytes;
     const double missed = efficiency(footprint, static_cast<double>(device.cache));
     const double piece = load.point_bytes * static_cast<double>(columns ? sweep->batch[0].extent : sweep->length);
-    const double moved = (streamed == 0 ? load.array_bytes : missed * load.array_bytes) + missed * load.filter_bytes;
+    const double moved = (streamed == 0 ? array_bytes : missed * array_bytes) + missed * load.filter_bytes;
     streamed += moved * (columns ? 1.5 : 1) / efficiency(piece, 256);
     total.work_bytes = std::max(total.work_bytes, method.work_bytes);
   }
