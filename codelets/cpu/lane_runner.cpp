@@ -53,8 +53,8 @@ LaneTables::LaneTables(const Sweep& sweep)
       roots(ops::powers_of_root(ops::twist_modulus(points), points + 1, sweep.precision)),
       stage_roots(ops::powers_of_root(stages.length, stages.length, sweep.precision)) {
   for (const int radix : stages.radices)
-    prime_roots.push_back(radix % 2 != 0 && radix > 5 ? roots_of_prime(radix, sweep.precision)
-                                                      : std::vector<std::byte>{});
+    prime_roots.push_back(LaneStages::is_unrolled(radix) ? std::vector<std::byte>{}
+                                                         : roots_of_prime(radix, sweep.precision));
   if (stages.length != points) {
     const auto square = [&](Index i) { return i * i % (2 * points); };
     chirp = ops::powers_of_root(2 * points, points, sweep.precision, square);

@@ -25,7 +25,8 @@ struct LaneTables {
   std::vector<int> in_order;
   std::vector<std::byte> roots;        ///< the powers up to `points` of the root of four times as many
   std::vector<std::byte> stage_roots;  ///< every power of the root of the stages' length
-  /// For each stage of a prime radix p: the roots of p to the powers r * k, by kPairs of k, then r, then k.
+  /// For each stage of a radix p that is not unrolled: the roots of p to the powers r * k, by kPairs of k, then r, then
+  /// k.
   std::vector<std::vector<std::byte>> prime_roots;
   std::vector<std::byte> chirp;           ///< Bluestein's, if the stages are longer than the points
   std::vector<std::byte> chirp_spectrum;  ///< of its conjugate, over the stages' length

@@ -28,8 +28,7 @@ std::vector<int> radices_of(Index length) {
 
 double instructions_of(const std::vector<int>& radices) {
   double sum = 0;
-  for (const int radix : radices)
-    sum += radix <= LaneStages::kLargestUnrolled ? 1.1 * std::log2(radix) : 3 + 0.3 * radix;
+  for (const int radix : radices) sum += LaneStages::is_unrolled(radix) ? 1.1 * std::log2(radix) : 3 + 0.3 * radix;
   return sum;
 }
 

@@ -9,9 +9,10 @@ namespace weft {
 
 /// The stages in which the fused kernel transforms `points` complex points.
 struct LaneStages {
-  /// Larger radices are odd primes, which all share one loop.
-  static constexpr int kLargestUnrolled = 10;
   static constexpr int kLargestRadix = 127;
+
+  /// The other radices are the primes from 7 on, which all share one loop.
+  static constexpr bool is_unrolled(int radix) { return radix % 2 == 0 || radix <= 5; }
 
   explicit LaneStages(Index points);
 

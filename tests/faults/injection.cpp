@@ -74,7 +74,6 @@ std::ptrdiff_t resources_held() {
 
 }  // namespace weft::test
 
-using weft::test::held;
 using weft::test::with_errno;
 
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): named elsewhere
@@ -105,6 +104,8 @@ int fdatasync(int file) { return FAILS ? with_errno(EIO) : REAL(fdatasync)(file)
 int rename(const char* from, const char* to) noexcept { return FAILS ? with_errno(EIO) : REAL(rename)(from, to); }
 
 #ifdef WEFT_CUDA
+using weft::test::held;
+
 cudaError_t cudaMalloc(void** address, size_t bytes) {
   if (FAILS) return cudaErrorMemoryAllocation;
   ++held;
