@@ -65,9 +65,9 @@ LaneTables::LaneTables(const Sweep& sweep)
   places = chirp.empty() ? stage_places : in_order;
   const bool in_pairs = points != sweep.length;
   for (Index i = 0; i < 2 * points; ++i) {
-    real_places.push_back(
-        static_cast<int>(in_pairs ? 2 * Index{places[i / 2]} + 1 - i % 2
-                                  : 2 * Index{places[i < points ? i : i - points]} + (i < points ? 0 : 1)));
+    const Index point = in_pairs ? i / 2 : i % points;
+    const Index part = in_pairs ? 1 - i % 2 : i / points;
+    real_places.push_back(static_cast<int>(2 * Index{places[point]} + part));
   }
   places.push_back(static_cast<int>(points));
 }

@@ -101,10 +101,9 @@ bool suits_mapped_sweep(Index length, Index lines) {
 
 CpuMethod choose_cpu_method(const Sweep& sweep, int vector_bytes) {
   const Sweep merged = merge_batch(sweep);
-  CpuMethod best = by_fftw(merged);
-  if (merged.is_mapped) best = in_lanes(merged, LaneStages(lane_points(merged)), 32);
-  if (vector_bytes == 0 || !suits_lanes(merged)) return best;
+  if (!merged.is_mapped && (vector_bytes == 0 || !suits_lanes(merged))) return by_fftw(merged);
   const LaneStages stages(lane_points(merged));
+  CpuMethod best = merged.is_mapped ? in_lanes(merged, stages, 32) : by_fftw(merged);
   // Where the fastest batch axis has too few lines to fill the lanes, the next may do better.
   for (int axis = 0; axis < (merged.batch[0].extent < 16 ? std::min(merged.batch_rank, 2) : 1); ++axis) {
     Sweep turned = merged;
