@@ -4,9 +4,10 @@ target_include_directories(weft_spec PUBLIC spec/include)
 
 weft_layer(ops USES spec)
 
-weft_layer(cpu SOURCES backend.cpp blends.cpp copy.cpp elementwise.cpp fftw_plan.cpp lane_runner.cpp line_runner.cpp
-  USES ops LIBRARIES weft_own_fftw)
-set_source_files_properties(cpu/elementwise.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+weft_layer(cpu SOURCES backend.cpp blends.cpp copy.cpp fftw_plan.cpp lane_runner.cpp line_runner.cpp maps.cpp
+  reductions.cpp USES ops LIBRARIES weft_own_fftw)
+set_source_files_properties(cpu/maps.cpp cpu/reductions.cpp
+  PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 foreach(bytes 32 64)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/lanes_${bytes}.cpp)
   configure_file(cpu/lane_width.cpp.in ${source} @ONLY)

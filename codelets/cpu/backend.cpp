@@ -7,9 +7,10 @@
 
 #include "cpu/blends.hpp"
 #include "cpu/copy.hpp"
-#include "cpu/elementwise.hpp"
 #include "cpu/lane_runner.hpp"
 #include "cpu/line_runner.hpp"
+#include "cpu/maps.hpp"
+#include "cpu/reductions.hpp"
 
 namespace weft::cpu {
 namespace {

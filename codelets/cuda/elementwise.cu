@@ -2,6 +2,7 @@
 
 #include "cuda/elementwise.hpp"
 #include "cuda/launch.cuh"
+#include "cuda/map_strip.cuh"
 #include "spec/box.hpp"
 
 namespace weft::cuda {
@@ -37,8 +38,8 @@ __global__ void __launch_bounds__(kThreads, 4) map_kernel(const __grid_constant_
   const Index left = (call.map.loops.extent[0] - first + width - 1) >> grid.width_bits;
   if (number >= grid.rows || left <= 0) return;
   const ops::Row row(call.map.loops, number);
-  ops::MapStrip<Real, kLanes<Real, IsReal>, IsReal>(call, row, first, width,
-                                                    left < kLanes<Real, IsReal> ? left : kLanes<Real, IsReal>)
+  MapStrip<Real, kLanes<Real, IsReal>, IsReal>(call, row, first, width,
+                                               left < kLanes<Real, IsReal> ? left : kLanes<Real, IsReal>)
       .run();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/map_strip.hpp"
+#include "ops/map_call.hpp"
 #include "ops/summary.hpp"
 
 namespace weft::cuda {

@@ -1,4 +1,4 @@
-// Reading elements of any type.
+// Reading and writing elements of any type.
 #pragma once
 
 #include <cstring>
@@ -62,6 +62,29 @@ WEFT_HD auto with_elements(DType type, const void* data, Visit visit) {
     case DType::complex_int16: return visit(static_cast<const Complex<std::int16_t>*>(data));
     default: return visit(static_cast<const Complex<double>*>(data));
   }
+}
+
+/// The same for the types that a result may have.
+template <class Visit>
+WEFT_HD void with_results(DType type, void* data, Visit visit) {
+  switch (type) {
+    case DType::int32: return visit(static_cast<std::int32_t*>(data));
+    case DType::int64: return visit(static_cast<std::int64_t*>(data));
+    case DType::float32: return visit(static_cast<float*>(data));
+    case DType::float64: return visit(static_cast<double*>(data));
+    case DType::complex64: return visit(static_cast<Complex<float>*>(data));
+    default: return visit(static_cast<Complex<double>*>(data));
+  }
+}
+
+template <class Number, class Real>
+WEFT_HD void put(Number& result, Complex<Real> value) {
+  result = static_cast<Number>(value.re);
+}
+
+template <class Part, class Real>
+WEFT_HD void put(Complex<Part>& result, Complex<Real> value) {
+  result = to_complex<Part>(value);
 }
 
 }  // namespace weft::ops

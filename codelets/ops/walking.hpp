@@ -37,26 +37,4 @@ class Row {
   Index index_[Dims::kCapacity];  // NOLINT(modernize-avoid-c-arrays): indexed in GPU code
 };
 
-/// Calls `visit(lane)` for each below `count`. A GPU's lanes are registers, so their loop must be unrolled.
-template <int Lanes, class Visit>
-WEFT_HD void for_each_lane(int count, Visit visit) {
-#ifdef __CUDA_ARCH__
-#pragma unroll
-  for (int lane = 0; lane < Lanes; ++lane) {
-    if (lane < count) visit(lane);
-  }
-#else
-  for (int lane = 0; lane < count; ++lane) visit(lane);
-#endif
-}
-
-/// The same with `lane * stride` too. On a CPU the contiguous case stands apart, so that it is vectorised.
-template <int Lanes, class Visit>
-WEFT_HD void for_each_lane(int count, Index stride, Visit visit) {
-#ifndef __CUDA_ARCH__
-  if (stride == 1) return for_each_lane<Lanes>(count, [&](int lane) { visit(lane, lane); });
-#endif
-  for_each_lane<Lanes>(count, [&](int lane) { visit(lane, lane * stride); });
-}
-
 }  // namespace weft::ops

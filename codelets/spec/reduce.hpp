@@ -16,6 +16,9 @@ enum class Statistic : std::uint8_t {
 
 /// What is reduced, wherever the box lies.
 struct Reduction {
+  /// Unless it slides. That leaves few summaries beside the samples, and work for every thread.
+  static constexpr Index kLongestRun = 512;
+
   Statistic statistic = Statistic::sum;
   Index inputs = 1;  ///< along the whole axis
   Index run = 1;     ///< summary o covers the inputs from `o * run` on

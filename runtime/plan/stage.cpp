@@ -82,8 +82,6 @@ Stage reduction_stage(int axis, const Reduction& reduction) {
 }
 
 std::vector<Stage> reduction_stages(Statistic statistic, const Dims& shape, const Dims& axes, Index first) {
-  // Long enough that the summaries are few beside the samples, and short enough to leave work for every thread.
-  constexpr Index kLongestRun = 512;
   Dims order = axes;
   std::ranges::stable_sort(order, std::greater(), [&](Index axis) { return axis == first ? kNever : shape[axis]; });
   std::vector<Stage> stages;
@@ -93,7 +91,7 @@ std::vector<Stage> reduction_stages(Statistic statistic, const Dims& shape, cons
     Reduction next{.statistic = statistic, .inputs = shape[axis], .weight = weight, .last_weight = weight};
     for (const Index other : axes) next.index_step *= other > axis ? shape[other] : 1;
     do {
-      next.run = std::min(next.inputs, kLongestRun);
+      next.run = std::min(next.inputs, Reduction::kLongestRun);
       stages.push_back(reduction_stage(static_cast<int>(axis), next));
       next.last_weight += static_cast<double>((next.inputs - 1) % next.run) * next.weight;
       next.weight *= static_cast<double>(next.run);

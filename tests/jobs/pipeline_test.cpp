@@ -138,6 +138,46 @@ TEST_CASE("reductions keep the lowest index on a tie, pass on a NaN, and lose no
   CHECK(std::isnan(result_of<float>(Pipeline().minimum(), in, {1, 1, 1}, budget).front()));
 }
 
+TEST_CASE("an extremum among infinities, signed zeros and NaNs is NumPy's, in rows and in columns", "[devices]") {
+  constexpr std::array<float, 8> kRising{-INFINITY, -1, -0.0F, 0, 1e-30F, INFINITY, NAN, -NAN};
+  for (unsigned seed = 0; seed < seed_count(60); ++seed) {
+    Random random(seed);
+    const Index length = random.up_to(1500);
+    const Index lines = random.up_to(40);
+    const Index kinds = random.between(1, 8);
+    std::vector<float> singles(length * lines);
+    for (float& value : singles) value = kRising.at(random.between(0, random.one_in(length) ? kinds - 1 : kinds / 3));
+    const std::vector<double> doubles(singles.begin(), singles.end());
+    const Index axis = random.between(0, 1);
+    const Dims shape = with_extent({lines, lines}, static_cast<int>(axis), length);
+    const ConstView in = random.one_in(2) ? ConstView(singles.data(), shape) : ConstView(doubles.data(), shape);
+    const std::vector indices = result_of<Index>(Pipeline().index_of_maximum({axis}), in, {lines});
+    const std::vector minima = result_of<double>(Pipeline().minimum({axis}), in, {lines});
+    for (Index line = 0; line < lines; ++line) {
+      std::vector<double> values(length);
+      for (Index i = 0; i < length; ++i) values[i] = doubles[axis == 0 ? i * lines + line : line * length + i];
+      const auto nan = std::ranges::find_if(values, [](double value) { return std::isnan(value); });
+      CAPTURE(seed, line);
+      REQUIRE(indices[line] == (nan != values.end() ? nan : std::ranges::max_element(values)) - values.begin());
+      REQUIRE((nan != values.end() ? std::isnan(minima[line]) : minima[line] == std::ranges::min(values)));
+    }
+  }
+}
+
+TEST_CASE("the phase is right on the axes, at zero and at infinity", "[devices]") {
+  constexpr std::array<float, 8> kParts{-INFINITY, -3e38F, -1, -0.0F, 0, 1e-30F, 2, INFINITY};
+  std::vector<std::complex<float>> values;
+  for (const float real : kParts) {
+    for (const float imaginary : kParts) values.emplace_back(real, imaginary);
+  }
+  const Dims shape{std::ssize(values)};
+  const std::vector angles = result_of<float>(Pipeline().phase(), ConstView(values.data(), shape), shape);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    CAPTURE(values[i]);
+    CHECK(std::abs(angles[i] - std::arg(values[i])) < 1e-6);
+  }
+}
+
 TEST_CASE("real and imaginary parts may be separate arrays, in place or not", "[devices]") {
   const bool in_place = GENERATE(false, true);
   Random random(1);

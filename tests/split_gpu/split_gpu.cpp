@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "cuda/on_chip_kernel.hpp"
-#include "ops/map_strip.hpp"
+#include "ops/map_call.hpp"
 #include "ops/summary.hpp"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ops/map_call.hpp"
+
+namespace weft::cpu {
+
+inline constexpr int kStripLanes = 256;
+
+void run(const ops::MapCall& call);
+
+}  // namespace weft::cpu

@@ -1,0 +1,240 @@
+#include "cpu/reductions.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+
+#include "cpu/strided_loop.hpp"
+#include "cpu/vectorised.hpp"
+
+namespace weft::cpu {
+namespace {
+
+using ops::ReduceCall;
+using ops::Summary;
+using ops::Tally;
+
+/// The samples that are taken at a time: a whole run, or one from each of as many runs.
+constexpr int kStrip = Reduction::kLongestRun;
+
+template <class Sample>
+WEFT_HD void convert(const ReduceCall& call, Index offset, Index stride, int count, Sample* to) {
+  ops::with_elements(call.reduce.line.at.type, call.in, [&](const auto* in) {
+    for_each_strided<1>(count, stride, [&](int lane, Index at) {
+      if constexpr (std::is_same_v<Sample, Summary>) {
+        const Summary pair = ops::to_complex<double>(in[offset + at]);
+        to[lane].re = pair.re;
+        to[lane].im = pair.im;
+      } else {
+        to[lane] = ops::to_complex<double>(in[offset + at]).re;
+      }
+    });
+  });
+}
+
+WEFT_VECTORISED void widen(const ReduceCall& call, Index offset, Index stride, int count, double* to) {
+  convert(call, offset, stride, count, to);
+}
+WEFT_VECTORISED void widen(const ReduceCall& call, Index offset, Index stride, int count, Summary* to) {
+  convert(call, offset, stride, count, to);
+}
+
+/// Hands out strips of the input as contiguous samples. Floats are read only where they already lie so.
+template <class Sample>
+class StripReader {
+ public:
+  StripReader(const ReduceCall& call, Index stride) : call_(call), stride_(stride) {}
+
+  /// Valid until the next call.
+  const Sample* read(Index offset, int count) {
+    if constexpr (!std::is_same_v<Sample, float>) {
+      constexpr DType kOwn = std::is_same_v<Sample, double> ? DType::float64 : DType::complex128;
+      if (stride_ != 1 || call_.reduce.line.at.type != kOwn) {
+        widen(call_, offset, stride_, count, widened_.data());
+        return widened_.data();
+      }
+    }
+    return static_cast<const Sample*>(call_.in) + offset;
+  }
+
+ private:
+  const ReduceCall& call_;
+  Index stride_;
+  std::array<Sample, kStrip> widened_;
+};
+
+/// Tallies that lie field by field, so that loops over them are vectorised.
+template <Statistic What, int Count>
+class Tallies {
+ public:
+  [[nodiscard]] Tally<What> get(int lane) const {
+    return {One::kMoments ? centre_[lane] : 0, kSums ? sum_[lane] : 0, kSums ? second_[lane] : 0,
+            One::kExtremum ? best_[lane] : 0, One::kExtremum ? index_[lane] : 0};
+  }
+
+  void start(int lane, const Tally<What>& tally) {
+    centre_[lane] = tally.centre;
+    second_[lane] = tally.second;
+    set<double>(lane, tally);
+  }
+
+  template <class Sample>
+  void add(int lane, const Sample& sample, Index position, double at, const ReduceCall& call) {
+    Tally<What> tally = get(lane);
+    tally.add(ops::widened(sample), position, at, call);
+    set<Sample>(lane, tally);
+  }
+
+  /// Of all the tallies, which have one centre.
+  template <int Half = Count / 2>
+  Tally<What> merged(const ReduceCall& call) {
+    for (int lane = 0; lane < Half; ++lane) {
+      Tally<What> tally = get(lane);
+      tally.merge(get(lane + Half), call);
+      set<Summary>(lane, tally);
+    }
+    if constexpr (Half > 1) return merged<Half / 2>(call);
+    return get(0);
+  }
+
+ private:
+  using One = Tally<What>;
+  static constexpr bool kSums = What == Statistic::sum || One::kMoments;
+
+  /// The fields that a `Sample` changes.
+  template <class Sample>
+  void set(int lane, const Tally<What>& tally) {
+    if constexpr (kSums) sum_[lane] = tally.sum;
+    if constexpr (One::kMoments || (kSums && std::is_same_v<Sample, Summary>)) second_[lane] = tally.second;
+    if constexpr (One::kExtremum) {
+      best_[lane] = tally.best;
+      index_[lane] = tally.index;
+    }
+  }
+
+  alignas(64) std::array<double, Count> centre_, sum_, second_, best_, index_;
+};
+
+/// Neighbouring runs that cover the same positions are read a row at a time.
+template <Statistic What, class Sample>
+void reduce_columns(const ReduceCall& call, const ops::Row& row) {
+  const Reduce& reduce = call.reduce;
+  StripReader<Sample> reader(call, reduce.line.step[0]);
+  Tallies<What, kStrip> tallies;
+  for (Index first = 0; first < reduce.loops.extent[0]; first += kStrip) {
+    const auto count = static_cast<int>(std::min<Index>(reduce.loops.extent[0] - first, kStrip));
+    const ops::InputRun run(call, row, first);
+    for (Index position = run.begin; position < run.end; ++position) {
+      const Sample* samples = reader.read(run.line + position * reduce.stride, count);
+      const double at = call.index_of(position);
+      for (int lane = 0; position == run.begin && lane < count; ++lane)
+        tallies.start(lane, Tally<What>::starting_at(samples[lane], at));
+      for (int lane = 0; lane < count; ++lane) tallies.add(lane, samples[lane], position, at, call);
+    }
+    for (int lane = 0; lane < count; ++lane) tallies.get(lane).store(call, row, first + lane, run);
+  }
+}
+
+/// The position of the first NaN, or else of the first extremum. The samples are compared as integers of the same
+/// order, since the compiler may not reorder comparisons of reals.
+template <Statistic What, class Real>
+int find_extremum(const Real* samples, int count) {
+  using Key = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+  constexpr Key kHighest = std::numeric_limits<Key>::max();
+  constexpr int kSignBit = std::numeric_limits<Key>::digits;
+  constexpr auto kInfinity = std::bit_cast<Key>(std::numeric_limits<Real>::infinity());
+  alignas(64) std::array<Key, kStrip> keys;
+  Key best = -kHighest;
+  for (int i = 0; i < count; ++i) {
+    Key bits = 0;
+    std::memcpy(&bits, samples + i, sizeof bits);
+    const Key size = bits & kHighest;
+    // Masks, since the compiler would turn conditions into branches.
+    const Key negates = (What == Statistic::minimum ? ~bits : bits) >> kSignBit;
+    const Key is_nan = (kInfinity - size) >> kSignBit;
+    const Key key = (((size ^ negates) - negates) & ~is_nan) | (kHighest & is_nan);
+    keys[i] = key;
+    best = key > best ? key : best;
+  }
+  int first = count;
+  for (int i = 0; i < count; ++i) {
+    const int found = keys[i] == best ? i : count;
+    first = found < first ? found : first;
+  }
+  return first;
+}
+
+template <Statistic What, class Sample>
+Tally<What> tally_row(const ReduceCall& call, const Sample* samples, Index begin, int count) {
+  if constexpr ((What == Statistic::maximum || What == Statistic::minimum) && std::is_floating_point_v<Sample>) {
+    const int winner = find_extremum<What>(samples, count);
+    return Tally<What>::starting_at(samples[winner], call.index_of(begin + winner));
+  }
+  // The samples are dealt out among a few tallies.
+  constexpr int kHands = 32;
+  const double at = call.index_of(begin);
+  const auto step = static_cast<double>(call.reduce.what.index_step);
+  Tally<What> total = Tally<What>::starting_at(*samples, at);
+  int done = 0;
+  if (count >= kHands) {
+    Tallies<What, kHands> hands;
+    for (int hand = 0; hand < kHands; ++hand) hands.start(hand, total);
+    for (; done + kHands <= count; done += kHands) {
+      for (int hand = 0; hand < kHands; ++hand)
+        hands.add(hand, samples[done + hand], begin + done + hand, at + done * step + hand * step, call);
+    }
+    total = hands.merged(call);
+  }
+  for (; done < count; ++done) total.add(ops::widened(samples[done]), begin + done, at + done * step, call);
+  return total;
+}
+
+template <Statistic What, class Sample>
+void reduce_rows(const ReduceCall& call, const ops::Row& row) {
+  const Reduce& reduce = call.reduce;
+  StripReader<Sample> reader(call, reduce.stride);
+  for (Index turn = 0; turn < reduce.loops.extent[0]; ++turn) {
+    const ops::InputRun run(call, row, turn);
+    const auto count = static_cast<int>(run.end - run.begin);
+    const Sample* samples = reader.read(run.line + run.begin * reduce.stride, count);
+    tally_row<What>(call, samples, run.begin, count).store(call, row, turn, run);
+  }
+}
+
+template <class Sample>
+void reduce_all(const ReduceCall& call, bool by_columns) {
+  ops::with_statistic(call.reduce.what.statistic, [&](auto what) {
+    for (Index number = 0, rows = row_count(call.reduce.loops); number < rows; ++number) {
+      const ops::Row row(call.reduce.loops, number);
+      by_columns ? reduce_columns<decltype(what)::value, Sample>(call, row)
+                 : reduce_rows<decltype(what)::value, Sample>(call, row);
+    }
+  });
+}
+
+WEFT_VECTORISED void reduce_floats(const ReduceCall& call, bool by_columns) { reduce_all<float>(call, by_columns); }
+WEFT_VECTORISED void reduce_doubles(const ReduceCall& call, bool by_columns) { reduce_all<double>(call, by_columns); }
+WEFT_VECTORISED void reduce_pairs(const ReduceCall& call, bool by_columns) { reduce_all<Summary>(call, by_columns); }
+
+void slide(const ReduceCall& call) {
+  const Loops& loops = call.reduce.loops;
+  for (Index number = 0, rows = row_count(loops); number < rows; ++number) {
+    const ops::Row row(loops, number);
+    for (Index turn = 0; turn < loops.extent[0]; ++turn) ops::slide(call, row, turn);
+  }
+}
+
+}  // namespace
+
+void run(const ReduceCall& call) {
+  const Reduce& reduce = call.reduce;
+  if (reduce.what.slides) return slide(call);
+  const bool by_columns = !call.runs_are_rows() && reduce.position.step[0] == 0;
+  const DType type = reduce.line.at.type;
+  if (is_complex(type)) return reduce_pairs(call, by_columns);
+  const bool is_dense = (by_columns ? reduce.line.step[0] : reduce.stride) == 1;
+  (type == DType::float32 && is_dense ? reduce_floats : reduce_doubles)(call, by_columns);
+}
+
+}  // namespace weft::cpu
