@@ -1,6 +1,7 @@
 #include "api/trigonometric.hpp"
 
 #include <cmath>
+#include <complex>
 #include <numbers>
 
 #include "api/arguments.hpp"
@@ -67,8 +68,9 @@ class Axis {
     chain_.gather(axis_, n_, {{0, n_ - half, 0, 1, 2}, {1, half, n_ - 1, -1, 2, sine_ ? -1.0 : 1.0}}, false);
   }
 
-  /// The interleaved samples again, at frequencies half a bin up.
+  /// Of an odd number: the interleaved samples again, at frequencies half a bin up.
   void fourth_type() {
+    if (n_ % 2 == 0) return fourth_type_in_pairs();
     interleave(sine_ ? 1 : -1);
     chain_.pointwise({rotation(1, 0, 2 * n_)}, true);
     transform(Transform::forward, n_, (sine_ ? -2 : 2) * scale_);
@@ -76,6 +78,20 @@ class Axis {
   }
 
  private:
+  /// With T the spectrum of (x[2j] + i x[n - 1 - 2j]) exp(-i pi (4j + 1) / 4n), y[2k] - i y[n - 1 - 2k] is
+  /// 2 T[k] exp(-i pi k / n). The sine transform is that of the samples read backwards, with alternating signs.
+  void fourth_type_in_pairs() {
+    const Index half = n_ / 2;
+    const Index first = sine_ ? n_ - 1 : 0;
+    const Index step = sine_ ? -2 : 2;
+    chain_.gather(axis_, half, {{0, half, first, step}, {0, half, n_ - 1 - first, -step, 1, 0, 1}}, true);
+    chain_.pointwise({rotation(4, 1, 8 * n_)}, true);
+    transform(Transform::forward, half, 2 * scale_);
+    const std::complex odd = std::polar(1.0, -std::numbers::pi / static_cast<double>(2 * n_)) * (sine_ ? -1.0 : 1.0);
+    chain_.gather(axis_, n_, {{0, half, 0, 1, 2}, {1, half, half - 1, -1, 2, odd.real(), odd.imag(), true}}, true);
+    chain_.pointwise({rotation(1, 0, 4 * n_), {{PointKind::real_part}}}, false);
+  }
+
   void transform(Transform kind, Index length, double scale) {
     chain_.transform(axis_, kind, length, scale);
     std::get<plan::Stage>(chain_.links.back()).joins_maps = true;
