@@ -1,7 +1,8 @@
 weft_layer(plan
-  SOURCES across_ranks.cpp chain.cpp cut.cpp describe.cpp exchange.cpp field.cpp graph.cpp groupings.cpp iterated.cpp
-    lengths.cpp line_maps.cpp local_chain.cpp long_axis.cpp lower.cpp lower_elementwise.cpp pass.cpp planner.cpp
-    recipes.cpp regions.cpp schedule.cpp search.cpp segments.cpp simulate.cpp stage.cpp task_cost.cpp window.cpp
+  SOURCES across_ranks.cpp chain.cpp cpu_cost.cpp cut.cpp describe.cpp exchange.cpp field.cpp gpu_cost.cpp graph.cpp
+    groupings.cpp iterated.cpp lengths.cpp line_maps.cpp local_chain.cpp long_axis.cpp lower.cpp lower_elementwise.cpp
+    pass.cpp planner.cpp recipes.cpp regions.cpp schedule.cpp search.cpp segments.cpp simulate.cpp stage.cpp
+    step_load.cpp transfer_cost.cpp window.cpp
   USES spec)
 weft_layer(topology SOURCES cores.cpp placement.cpp quotas.cpp survey.cpp
   USES cuda plan starpu LIBRARIES PkgConfig::HWLOC PkgConfig::STARPU)

@@ -32,10 +32,6 @@ double instructions_of(const std::vector<int>& radices) {
   return sum;
 }
 
-double transforms_of(const Sweep& sweep) {
-  return sweep.transform == Transform::convolve ? 2 : sweep.transform == Transform::none ? 0 : 1;
-}
-
 CpuMethod by_fftw(const Sweep& sweep) {
   const auto length = static_cast<double>(sweep.length);
   const double line_bytes = length * static_cast<double>(size_of(complex_type(sweep.precision)));

@@ -115,6 +115,11 @@ struct Sweep {
 
 inline bool has_filter(const Sweep& sweep) { return sweep.transform == Transform::convolve || sweep.filters_loads; }
 
+/// Of each line.
+inline int transforms_of(const Sweep& sweep) {
+  return sweep.transform == Transform::convolve ? 2 : sweep.transform == Transform::none ? 0 : 1;
+}
+
 Index line_count(const Sweep& sweep);
 
 /// The elements from the first to the last that one side of a sweep with positive strides touches.

@@ -82,7 +82,7 @@ namespace {
 /// Whether the plan's tasks can go straight on the stream.
 bool can_enqueue(const PlanState& plan, const CudaStream& stream) {
   const exec::Program& program = *plan.executable.program;
-  return program.is_serial &&
+  return program.graph.is_serial &&
          plan.executable.memory.context->machine().devices[program.graph.ops.front().device].gpu == stream.gpu;
 }
 
@@ -119,7 +119,7 @@ void run(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, 
   const bool enqueues = stream && can_enqueue(*plan, *stream);
   if (stream && !enqueues) wait_for(*stream);
   // A serial program runs on the default stream itself.
-  if (!plan->executable.program->is_serial) job.wait_for_streams();
+  if (!plan->executable.program->graph.is_serial) job.wait_for_streams();
   job.run.complete(enqueues ? stream->handle : nullptr);
   job.throw_if_failed();
 }

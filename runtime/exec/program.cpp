@@ -15,11 +15,6 @@ void with_stored_wisdom(const std::function<void()>& plan) {
   cpu::save_wisdom(folder.file("wisdom"));
 }
 
-/// Whether a task waits for the op before it. If all do, no two can run at once.
-bool is_alone(const plan::Graph& graph, std::size_t index) {
-  return index == 0 || std::ranges::count(graph.ops[index].after, static_cast<int>(index) - 1) > 0;
-}
-
 std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds, bool is_resident) {
   constexpr double kWorthMeasuringFftw = 20e-3;
   constexpr double kWorthMeasuringCufft = 150e-6;
@@ -33,20 +28,18 @@ std::unique_ptr<Backend> make_backend(const plan::Device& device, double seconds
 }  // namespace
 
 Program::Program(plan::Graph planned, const Context& context, double seconds)
-    : graph(std::move(planned)), backends(context.machine().size()), routines(graph.ops.size()) {
+    : graph(std::move(planned)),
+      backends(context.machine().size()),
+      routines(graph.ops.size()),
+      work_seconds(graph.work_seconds()) {
   const std::vector<plan::Device>& devices = context.machine().devices;
-  is_serial = !graph.ops.empty();
   // One task for each axis at most.
   const bool is_resident =
       graph.ops.size() <= 3 && std::ranges::count(graph.ops, plan::Op::Kind::transfer, &plan::Op::kind) == 0;
   for (std::size_t index = 0; index < graph.ops.size(); ++index) {
     const plan::Op& op = graph.ops[index];
     const plan::Device& device = devices[op.device];
-    work_seconds += op.seconds * static_cast<double>(graph.runs_of(index));
-    if (op.is_message()) {
-      is_serial = false;
-    } else if (op.kind == plan::Op::Kind::transfer) {
-      is_serial = false;
+    if (op.kind == plan::Op::Kind::transfer) {
       streams_to_gpus = streams_to_gpus ||
                         (device.is_gpu() && op.source != context.machine().disk && !devices[op.source].is_gpu()) ||
                         (devices[op.source].is_gpu() && op.device != context.machine().disk && !device.is_gpu());
@@ -55,7 +48,6 @@ Program::Program(plan::Graph planned, const Context& context, double seconds)
       if (!backend) backend = make_backend(device, seconds, is_resident);
       routines[index] = backend->prepare(op.steps);
       graph.needs[op.device].work = round_up(backend->work_bytes(), plan::kAlignment);
-      is_serial = is_serial && op.device == graph.ops.front().device && (device.workers == 1 || is_alone(graph, index));
     }
   }
 }

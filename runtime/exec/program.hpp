@@ -14,10 +14,7 @@ struct Program {
   std::vector<std::unique_ptr<Backend>> backends;  ///< by device; null where there is no task
   std::vector<Routine> routines;                   ///< by op
   bool streams_to_gpus = false;                    ///< some transfer has one end on the host and one on a GPU
-
-  /// Handing the graph to StarPU could only add delay: it is one task, or tasks for one worker.
-  bool is_serial = true;
-  double work_seconds = 0;  ///< predicted, summed over all ops and rounds
+  double work_seconds;                             ///< the graph's
 
   /// Whether a task there looks for values that are not finite.
   [[nodiscard]] bool checks_on(int device) const;

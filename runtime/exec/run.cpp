@@ -56,7 +56,7 @@ void Run::enqueue(void* stream) {
 
 void Run::complete(void* stream) {
   stream_ = stream;
-  if (!program_.is_serial) prepare();
+  if (!program_.graph.is_serial) prepare();
   const auto turn = shared_.workspace->hold_turn();
   begin();
   run_ranges();
@@ -82,12 +82,12 @@ void Run::run_ranges() {
   const plan::Graph& graph = program_.graph;
   std::byte* const bank = buffers_[graph.rounds.buffer];
   Engine& engine = shared_.context->engine();
-  if (!program_.is_serial) engine.begin_run();
+  if (!program_.graph.is_serial) engine.begin_run();
   try {
     graph.for_each_range([&](std::size_t begin, std::size_t end, Round round) {
       round_ = round;
       buffers_[graph.rounds.buffer] = bank + bank_offset();
-      if (program_.is_serial) {
+      if (program_.graph.is_serial) {
         run_here(begin, end);
       } else {
         const auto done = std::make_shared<std::promise<void>>();
@@ -100,7 +100,7 @@ void Run::run_ranges() {
   } catch (...) {
     fail(std::current_exception());
   }
-  if (!program_.is_serial) engine.end_run();
+  if (!program_.graph.is_serial) engine.end_run();
 }
 
 void Run::run_here(std::size_t begin, std::size_t end) {

@@ -4,13 +4,11 @@
 #include <utility>
 
 #include "plan/task_cost.hpp"
+#include "plan/transfer_cost.hpp"
 
 namespace weft::plan {
 namespace {
 
-constexpr double kWakeSeconds = 40e-6;
-constexpr double kWakeSecondsPerWorker = 5e-6;
-constexpr double kStagingWakeSeconds = 200e-6;
 /// One thread submits all the tasks, however many workers run them.
 constexpr double kSubmitSeconds = 15e-6;
 
@@ -120,9 +118,9 @@ class CutSearch {
   }
 
   /// One box that needs no transfer runs on the caller's thread.
-  [[nodiscard]] double wake_seconds(Index boxes) const {
-    if ((in_.remote && !placed_.in.pinned) || (out_.remote && !placed_.out.pinned)) return kStagingWakeSeconds;
-    return boxes > 1 || in_.remote || out_.remote ? kWakeSeconds + kWakeSecondsPerWorker * (device_.workers - 1) : 0;
+  [[nodiscard]] double start_seconds(Index boxes) const {
+    const bool is_staged = (in_.remote && !placed_.in.pinned) || (out_.remote && !placed_.out.pinned);
+    return boxes > 1 || in_.remote || out_.remote ? wake_seconds(device_, is_staged) : 0;
   }
 
   /// A box as a task sees it, adding what it takes in scratch or in a ring to the estimate.
@@ -197,7 +195,7 @@ class CutSearch {
     const double filling = result.boxes > 1 ? 2 * (bus - std::max(arrive.alone, leave)) : 0;
     result.cut.seconds = first + compute + leave + filling +
                          std::max((rounds - 1) * compute, (boxes - 1) * std::max(bus, kSubmitSeconds)) +
-                         kHiddenShare * std::min(rounds * compute, boxes * bus) + wake_seconds(result.boxes);
+                         kHiddenShare * std::min(rounds * compute, boxes * bus) + start_seconds(result.boxes);
     if (!device_.is_gpu() && (in_.is_on_disk || out_.is_on_disk))
       result.cut.seconds += static_cast<double>(result.memory) / kFirstTouchRate;
     return result;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "plan/task_cost.hpp"
+#include "plan/transfer_cost.hpp"
 
 namespace weft::plan {
 namespace {
@@ -108,6 +109,7 @@ class GraphBuilder {
 
   int transfer(const Fragment& from, const Fragment& to, const Box& box, bool pinned, std::vector<int> after) {
     const Copy copy = copy_between(from, to, box);
+    graph_.is_staged = graph_.is_staged || (!pinned && (from.device == kHost || to.device == kHost));
     const TransferCost cost = transfer_cost(copy.shape, machine_, from.device, to.device, pinned);
     return add({Op::Kind::transfer, to.device, from.device, {copy}, std::move(after), cost.alone, cost.contended});
   }
@@ -367,6 +369,12 @@ class GraphBuilder {
 };
 
 }  // namespace
+
+double Graph::work_seconds() const {
+  double sum = 0;
+  for (std::size_t op = 0; op < ops.size(); ++op) sum += ops[op].seconds * static_cast<double>(runs_of(op));
+  return sum;
+}
 
 Graph build_graph(const std::vector<Schedule>& schedules, const Machine& machine, const Rounds& rounds) {
   GraphBuilder builder(machine);

@@ -50,8 +50,12 @@ struct Graph {
   /// Ops [loop_begin, loop_end) run once for each round, after all before them and before all that follow.
   std::size_t loop_begin = 0;
   std::size_t loop_end = 0;
+  bool is_staged = false;  ///< some transfer has an end in pageable memory
+  bool is_serial = false;  ///< a blocking run does the tasks one after another on the caller's thread
 
   [[nodiscard]] Index runs_of(std::size_t op) const { return op >= loop_begin && op < loop_end ? rounds.count() : 1; }
+  /// Predicted, summed over all ops and rounds.
+  [[nodiscard]] double work_seconds() const;
 
   /// Calls `visit(begin, end, round)` for each range of ops in turn, until that returns false. A range starts when the
   /// one before has ended, so dependencies on earlier ranges need no heed.

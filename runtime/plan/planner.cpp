@@ -104,8 +104,9 @@ std::optional<Blueprint> make_blueprint(const Problem& problem, const Machine& m
       fits = false;
     }
     if (!fits) continue;
+    for (Graph* graph : {&blueprint.setup, &blueprint.run}) graph->is_serial = is_faster_serially(*graph, machine);
     blueprint.timeline = simulate(blueprint.run, machine);
-    blueprint.seconds = seconds_of(blueprint.run, blueprint.timeline);
+    blueprint.seconds = seconds_of(blueprint.run, machine, blueprint.timeline);
     return blueprint;
   }
   return std::nullopt;

@@ -16,7 +16,10 @@ struct Interval {
 /// transfer in each direction; a link to the host is slower while it carries both.
 std::vector<Interval> simulate(const Graph& graph, const Machine& machine);
 
-/// The whole run, from a timeline that shows one round of its loop.
-double seconds_of(const Graph& graph, const std::vector<Interval>& timeline);
+/// The whole run with its waking of threads, from a timeline that shows one round of its loop.
+double seconds_of(const Graph& graph, const Machine& machine, const std::vector<Interval>& timeline);
+
+/// Whether handing the graph to StarPU could only add delay: its tasks are for one worker, or too short to share.
+bool is_faster_serially(const Graph& graph, const Machine& machine);
 
 }  // namespace weft::plan

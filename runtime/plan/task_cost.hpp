@@ -1,4 +1,4 @@
-// What one task or transfer costs. The constants describe the algorithms; every rate comes from the machine.
+// What one task costs. The constants describe the algorithms; every rate comes from the machine.
 #pragma once
 
 #include "plan/lower.hpp"
@@ -12,25 +12,19 @@ struct TaskCost {
 
 /// What StarPU adds to a task.
 inline constexpr double kTaskSeconds = 8e-6;
+inline constexpr double kWakeSeconds = 40e-6;
 
-/// The time that a transfer takes with the link to itself, and while traffic goes the other way.
-struct TransferCost {
-  double alone = 0;
-  double contended = 0;
+/// What a run pays to wake StarPU and the workers of a device, or the staging threads too.
+inline double wake_seconds(const Device& device, bool is_staged) {
+  return is_staged ? 200e-6 : kWakeSeconds + 5e-6 * (device.workers - 1);
+}
 
-  void operator+=(const TransferCost& next) { *this = {alone + next.alone, contended + next.contended}; }
-};
-
-/// `pinned` concerns the end that is in host memory.
-TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int from, int to, bool pinned);
-
-/// For one transfer in each direction, started together.
-double seconds_together(const TransferCost& a, const TransferCost& b);
+TaskCost gpu_cost(const TaskBody& body, const Device& device);
+TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers);
 
 /// `busy_workers` of the device share its memory bandwidth.
-TaskCost cost_of(const TaskBody& body, const Device& device, int busy_workers);
-
-/// To or from another rank. Networks are not measured, and no choice of the planner's depends on this.
-inline double message_seconds(Index bytes) { return 5e-6 + static_cast<double>(bytes) / 10e9; }
+inline TaskCost cost_of(const TaskBody& body, const Device& device, int busy_workers) {
+  return device.is_gpu() ? gpu_cost(body, device) : cpu_cost(body, device, busy_workers);
+}
 
 }  // namespace weft::plan

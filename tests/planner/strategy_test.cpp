@@ -66,6 +66,17 @@ TEST_CASE("a job that fits on the GPU that holds it is one task") {
   }
 }
 
+TEST_CASE("only a job that repays waking the workers leaves the caller's thread, and its prediction counts that") {
+  const plan::Machine cores = invented_machine(0, 0, 8);
+  CHECK(plan_on(transform({16, 16}), cores).run.is_serial);
+  CHECK(!plan_on(transform({2048, 2048}), cores).run.is_serial);
+  const plan::Machine gpu = invented_machine(1, 70 * kGiB, 0);
+  CHECK(plan_on(transform({512, 512, 512}), gpu, {1}).run.is_serial);
+  const plan::Blueprint streamed = plan_on(transform({16, 16}), gpu);
+  CHECK(!streamed.run.is_serial);
+  CHECK(streamed.seconds > streamed.timeline.back().end);
+}
+
 TEST_CASE("a small kernel gets tiles, and a large one the least frame that its mode needs") {
   const plan::Machine machine = invented_machine(1, 70 * kGiB, 0);
   CHECK(plan_on(convolution({1 << 28}, {1025}), machine, {1}).description.starts_with("overlap-save"));

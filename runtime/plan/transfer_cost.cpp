@@ -1,0 +1,59 @@
+#include "plan/transfer_cost.hpp"
+
+#include "plan/step_load.hpp"
+#include "spec/box.hpp"
+
+namespace weft::plan {
+namespace {
+
+double run_bytes(const CopyShape& shape) {
+  return static_cast<double>(shape.width * (has_dense_rows(shape) ? shape.extent.back() : 16));
+}
+
+/// Each contiguous run is a system call, and touches whole pages.
+TransferCost disk_cost(const CopyShape& shape, const Link& link, bool writes) {
+  constexpr double kLatency = 100e-6;
+  constexpr double kHalfSpeedRun = 16 << 10;
+  const Dims& strides = writes ? shape.to : shape.from;
+  Index run = shape.width;
+  Dims order = memory_order(shape.extent, strides);
+  std::ranges::reverse(order);
+  for (const Index axis : order) run *= std::abs(strides[axis]) == run ? shape.extent[axis] : 1;
+  const double bytes = static_cast<double>(shape.bytes()) / efficiency(static_cast<double>(run), kHalfSpeedRun);
+  return {kLatency + bytes / (writes ? link.up : link.down), kLatency + bytes / link.both};
+}
+
+/// What DMA reaches of a link's rate. It moves rows shorter than 8 KiB by a slower method, and pays for each row that
+/// lies in another page of the host's.
+double dma_share(const CopyShape& shape, bool to_host) {
+  const double run = run_bytes(shape);
+  const int rows = shape.extent.size() - 2;
+  const bool far_apart = rows >= 0 && std::abs((to_host ? shape.to : shape.from)[rows]) >= (1 << 20);
+  if (run < (8 << 10) && rows >= 0) return 0.7 * efficiency(run, far_apart ? 1000 : 250);
+  return efficiency(run, far_apart ? 2500 : 400);
+}
+
+}  // namespace
+
+TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int from, int to, bool pinned) {
+  if (from == machine.disk || to == machine.disk)
+    return disk_cost(shape, machine.devices[machine.disk].pinned, to == machine.disk);
+  constexpr double kLatency = 15e-6;
+  const Device& far = machine.devices[to == kHost ? from : to];
+  const bool peers = from != kHost && to != kHost;
+  const bool staged = !peers && (!pinned || needs_staging(shape, to == kHost));
+  const Link link = peers ? far.peer : staged ? far.pageable : far.pinned;
+  const double share =
+      peers || staged || !far.is_gpu() ? efficiency(run_bytes(shape), 200) : dma_share(shape, to == kHost);
+  const auto bytes = static_cast<double>(shape.bytes());
+  const double alone = bytes / ((to == kHost ? link.down : link.up) * share);
+  // The same threads stage both directions, so short runs slow those as much. DMA has an engine for each.
+  return {kLatency + alone, kLatency + std::max(alone, bytes / (link.both * (staged ? share : 1)))};
+}
+
+double seconds_together(const TransferCost& a, const TransferCost& b) {
+  if (a.contended < b.contended) return seconds_together(b, a);
+  return a.contended == 0 ? 0 : b.contended + a.alone * (1 - b.contended / a.contended);
+}
+
+}  // namespace weft::plan
