@@ -5,6 +5,7 @@
 
 #include "cpu/strided_loop.hpp"
 #include "cpu/vectorised.hpp"
+#include "spec/box.hpp"
 
 // glibc has vector forms of these, but its headers offer them only under -ffast-math.
 #if defined(__x86_64__) && !defined(__clang__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
@@ -41,7 +42,9 @@ struct Elements {
   Index next;  ///< elements from these to those of a later row, if rows are short; otherwise 0
 };
 
-/// The hardware prefetcher does not follow short rows.
+/// The hardware prefetcher does not follow rows this short. On longer ones it does better alone.
+constexpr Index kPrefetchedLanes = 256;
+
 template <int ForWriting, class Number>
 void prefetch(const Number* first, const Elements& elements) {
   if (elements.stride != 1 || elements.next == 0) return;
@@ -50,27 +53,48 @@ void prefetch(const Number* first, const Elements& elements) {
     __builtin_prefetch(bytes + at, ForWriting, 2);
 }
 
+/// Few enough that the cache keeps a line for each, though they lie a power of two apart.
+constexpr int kLanesAcross = 64;
+
+/// Where the lanes read a cache line each, the loop along which those lines run; otherwise 0. Strips that follow that
+/// loop use each line whole.
+int loop_across(const Map& map) {
+  const Walk& in = map.term_count > 0 ? map.line : map.steps[0].walk;
+  const auto gap = [&](int loop) {
+    const bool is_along_terms = map.term_count > 0 && map.position.step[loop] != 0;
+    return std::abs(is_along_terms ? map.stride : in.step[loop]) * width_of(in.at.type);
+  };
+  for (int loop = 1; gap(0) >= 64 && loop < map.loops.rank; ++loop) {
+    if (gap(loop) > 0 && gap(loop) < 64) return loop;
+  }
+  return 0;
+}
+
 /// `IsReal` says that the map is, which halves the work.
 template <class Real, bool IsReal>
 class Strip {
  public:
-  explicit Strip(const ops::MapCall& call) : call_(call), map_(call.map) {}
+  explicit Strip(const ops::MapCall& call)
+      : call_(call),
+        map_(call.map),
+        across_(loop_across(map_)),
+        width_(std::min<Index>(map_.loops.extent[0], across_ == 0 ? kStripLanes : kLanesAcross)),
+        count_(static_cast<int>(width_)),
+        holds_(std::ranges::any_of(std::span(map_.steps, map_.step_count),
+                                   [](const PointStep& step) { return step.op.kind == PointKind::hold_sum; })) {
+    for (auto* numbers : {&values_, &held_, &others_}) clear(*numbers);
+  }
 
   void run_all() {
-    const std::span steps(map_.steps, map_.step_count);
-    const bool holds =
-        std::ranges::any_of(steps, [](const PointStep& step) { return step.op.kind == PointKind::hold_sum; });
-    count_ = static_cast<int>(std::min<Index>(map_.loops.extent[0], kStripLanes));
-    for (auto* numbers : {&values_, &held_, &others_}) clear(*numbers);
-    for (Index number = 0, rows = row_count(map_.loops); number < rows; ++number) {
-      const ops::Row row(map_.loops, number);
-      for (first_ = 0; first_ < map_.loops.extent[0]; first_ += kStripLanes) {
-        count_ = static_cast<int>(std::min<Index>(map_.loops.extent[0] - first_, kStripLanes));
-        if (holds) clear(held_);
-        if (steps.empty() || steps.front().op.kind != PointKind::take) clear(values_);
-        for (const Term& term : std::span(map_.terms, map_.term_count)) add(term, row);
-        for (int index = 0; index < map_.step_count; ++index) run_step(index, row);
-        store(values_, elements_of(map_.out, call_.out, row));
+    const Loops& loops = map_.loops;
+    // Rows are numbered from the faster loops, so these are `pitch` apart.
+    const Index together = across_ == 0 ? 1 : loops.extent[across_];
+    const Index pitch = across_ == 0 ? 1 : Dims(loops.extent + 1, loops.extent + across_).product();
+    for (Index group = 0, groups = row_count(loops) / together; group < groups; ++group) {
+      const Index first_row = group / pitch * pitch * together + group % pitch;
+      for (first_ = 0; first_ < loops.extent[0]; first_ += width_) {
+        count_ = static_cast<int>(std::min(loops.extent[0] - first_, width_));
+        for (Index member = 0; member < together; ++member) run(ops::Row(loops, first_row + member * pitch));
       }
     }
   }
@@ -78,9 +102,16 @@ class Strip {
  private:
   using Lanes = Numbers<Real, IsReal>;
 
+  void run(const ops::Row& row) {
+    if (holds_) clear(held_);
+    if (map_.term_count > 0 || map_.step_count == 0 || map_.steps[0].op.kind != PointKind::take) clear(values_);
+    for (const Term& term : std::span(map_.terms, map_.term_count)) add(term, row);
+    for (int index = 0; index < map_.step_count; ++index) run_step(index, row);
+    store(values_, elements_of(map_.out, call_.out, row));
+  }
+
   [[nodiscard]] Elements elements_of(const Walk& walk, const void* data, const ops::Row& row) const {
-    const Index width = map_.loops.extent[0];
-    const Index next = width < kStripLanes ? walk.step[1] * (kStripLanes / width) : 0;
+    const Index next = walk.step[std::max(across_, 1)] * (kPrefetchedLanes / width_);
     return {walk.at.type, const_cast<void*>(data), row.offset(walk, first_), walk.step[0], count_, next};
   }
 
@@ -170,8 +201,11 @@ class Strip {
 
   const ops::MapCall& call_;
   const Map& map_;
+  int across_;
+  Index width_;
   Index first_ = 0;  ///< the strip's first turn of the fastest loop
-  int count_ = 0;
+  int count_;
+  bool holds_;
   Lanes values_;
   Lanes held_;
   Lanes others_;
