@@ -1,7 +1,8 @@
 """Times random jobs of every kind through Python beside their best peer, and prints the worst first.
 
 The peers are SciPy and ducc0 for `cpu`, CuPy for `gpu`, and CuPy with its copies, or SciPy if that is faster, for
-`host`, where the arrays are NumPy's and Weft may use the GPU. Each result is compared with the peer's.
+`host`, where the arrays are NumPy's and Weft may use the GPU. Each result is compared with the peer's. With
+`--steps` the jobs are single steps of a pipeline, beside NumPy or CuPy.
 """
 
 import argparse
@@ -21,7 +22,11 @@ from peers import CORES, Shape
 import weft
 
 Call = Callable[[], Any]
+LAYOUTS = ["c", "c", "c", "fortran", "strided"]
 PADDING = {"nearest": "edge", "reflect": "symmetric", "mirror": "reflect", "wrap": "wrap"}
+# A pipeline's steps, and NumPy's names for them.
+REDUCTIONS = {"sum": "sum", "variance": "var", "minimum": "min", "index_of_maximum": "argmax"}
+STEPS = REDUCTIONS | {"conjugate": "conj", "magnitude": "abs", "phase": "angle"}
 
 
 @dataclass
@@ -39,6 +44,7 @@ class Job:
     layout: str
     options: dict[str, Any]
     taps: Shape = ()
+    plan: weft.Plan | None = None
 
     def __str__(self) -> str:
         shapes = ":".join("x".join(map(str, shape)) for shape in (self.shape, self.taps) if shape)
@@ -50,11 +56,17 @@ class Job:
         return values.T if self.layout == "fortran" else values[..., ::2] if self.layout == "strided" else values
 
     def by_weft(self, x: Any, kernel: Any) -> Any:
+        if self.name in STEPS:
+            if self.plan is None:
+                self.plan = getattr(weft.Pipeline(), self.name)(*([axis] for axis in self.options.values())).plan(x)
+            return self.plan(x)
         if self.taps:
             return weft.signal.fftconvolve(x, kernel, **self.options)
         return getattr(weft.fft, self.name)(x, **self.options)
 
     def by_peer(self, peer: Libraries, method: str, x: Any, kernel: Any) -> Any:
+        if self.name in STEPS:
+            return getattr(peer.arrays, STEPS[self.name])(x, **self.options)
         if not self.taps:
             return getattr(peer.fft, self.name)(x, **self.options)
         if self.options["boundary"] == "zero":
@@ -69,7 +81,8 @@ def noise(arrays: Any, shape: Shape, dtype: str) -> Any:
     return (arrays.random.default_rng(1).random(count, real) - real.type(0.5)).view(dtype).reshape(shape)
 
 
-def random_shape(draw: random.Random, count: float) -> Shape:
+def random_shape(draw: random.Random, dtype: str, largest: float) -> Shape:
+    count = 2 ** draw.uniform(10, math.log2(largest)) / np.dtype(dtype).itemsize
     shares = [draw.choice([1, 1, 1, 0.3]) for _ in range(draw.randint(1, 3))]
     extents = [max(2, round(count ** (share / sum(shares)))) for share in shares]
     style = draw.choice(["any", "any", "smooth", "binary"])
@@ -78,12 +91,20 @@ def random_shape(draw: random.Random, count: float) -> Shape:
     return tuple(2 ** round(math.log2(n)) if style == "binary" else n for n in extents)
 
 
+def random_step(draw: random.Random, largest: float) -> Job:
+    name = draw.choice(list(STEPS))
+    dtype = draw.choice(["float32", "float64"] if name in REDUCTIONS else ["complex64", "complex128"])
+    shape = random_shape(draw, dtype, largest)
+    options = {"axis": draw.randrange(len(shape))} if name in REDUCTIONS else {}
+    return Job(name, shape, dtype, draw.choice(LAYOUTS), options)
+
+
 def random_job(draw: random.Random, largest: float) -> Job:
     name = draw.choice(["fftn", "fftn", "ifftn", "rfftn", "irfftn", "dctn", "idctn", "dstn", "convolve", "convolve"])
     is_complex = name in ("fftn", "ifftn", "irfftn") or (name == "convolve" and draw.random() < 0.3)
     dtype = draw.choice(["complex64", "complex128"] if is_complex else ["float32", "float64"])
-    shape = random_shape(draw, 2 ** draw.uniform(10, math.log2(largest)) / np.dtype(dtype).itemsize)
-    layout = draw.choice(["c", "c", "c", "fortran", "strided"])
+    shape = random_shape(draw, dtype, largest)
+    layout = draw.choice(LAYOUTS)
     if name == "convolve":
         boundary = draw.choice(["zero", "zero", *PADDING])
         mode = draw.choice(["full", "same", "valid"]) if boundary == "zero" else "same"
@@ -150,16 +171,17 @@ def measure(job: Job, place: str) -> tuple[float, str]:
     def with_copies(method: str) -> Any:
         return job.by_peer(on_gpu, method, cupy.asarray(x), cupy.asarray(kernel)).get()
 
-    peers: list[Call] = [ducc_call(job, x)] if place == "cpu" and not job.taps else []
+    peers: list[Call] = [ducc_call(job, x)] if place == "cpu" and not job.taps and job.name not in STEPS else []
     for method in ("fftconvolve", "oaconvolve") if job.taps else ("",):
         if place == "host":
             peers.append(functools.partial(with_copies, method))
         if place != "host" or x.nbytes < 1 << 24:
             peers.append(functools.partial(job.by_peer, on_gpu if place == "gpu" else on_host, method, x, kernel))
     first, own, result = seconds_of(lambda: job.by_weft(x, kernel), finish)
+    job.plan = None
     weft.clear_cache()
     _, best, expected = min((seconds_of(peer, finish) for peer in peers), key=lambda timing: timing[1])
-    error = float(arrays.linalg.norm((result - expected).ravel()) / arrays.linalg.norm(expected.ravel()))
+    error = float(arrays.linalg.norm(result.ravel() - expected.ravel()) / (arrays.linalg.norm(expected.ravel()) or 1))
     verdict = "" if error < (1e-5 if result.real.dtype == np.float32 else 1e-13) else f" DIFFERS by {error:.1e}"
     if place != "cpu":
         cupy.fft.config.get_plan_cache().clear()
@@ -174,10 +196,12 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--largest", type=float, default=256, help="MiB in an input")
+    parser.add_argument("--steps", action="store_true")
     arguments = parser.parse_args()
     weft.configure(gpus=[] if arguments.place == "cpu" else None)
     draw = random.Random(arguments.seed)
-    jobs = [random_job(draw, arguments.largest * 2**20) for _ in range(arguments.count)]
+    make = random_step if arguments.steps else random_job
+    jobs = [make(draw, arguments.largest * 2**20) for _ in range(arguments.count)]
     with scipy.fft.set_workers(CORES):
         rows = sorted((measure(job, arguments.place) for job in jobs), reverse=True)
     print("speedup   weft_ms   peer_ms  plan_ms  job", *(line for _, line in rows), sep="\n")
