@@ -1,6 +1,7 @@
-"""Runs the weft command on the CPU with files far larger than its budget, and prints each run's time and peak memory.
+"""Runs the weft command on the CPU with files far larger than its budget, and prints each job's time and peak memory.
 
-It needs 17 GiB of disk in the folder given. The results are checked at a few points by direct sums.
+The time is the median after a warm-up. It needs 17 GiB of disk in the folder given. The results are checked
+at a few points by direct sums.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import numpy as np
 PLANE = (1024, 1024)
 TAPS = (9, 17, 17)
 TOLERANCE = 2e-6
+REPEATS = 5
 
 
 def write_noise(path: Path, planes: int) -> Any:
@@ -28,12 +30,16 @@ def write_noise(path: Path, planes: int) -> Any:
 
 
 def run(name: str, folder: Path, *arguments: str) -> Any:
-    out = folder / "out.npy"
-    out.unlink(missing_ok=True)
-    os.sync()
+    out, report = folder / "out.npy", folder / "time.txt"
+    report.unlink(missing_ok=True)
     # A child's peak starts from its parent's, which holds mapped files, so GNU time stands between them.
-    command = ["time", "-f", f"{name}: %e s, peak %M KiB", "weft", *arguments, "-o", str(out)]
-    subprocess.run([*command, "--gpus", "none", "--host-memory", "256M"], check=True)
+    command = ["time", "-f", "%e %M", "-a", "-o", str(report), "weft", *arguments, "-o", str(out)]
+    for _ in range(1 + REPEATS):
+        out.unlink(missing_ok=True)
+        os.sync()
+        subprocess.run([*command, "--gpus", "none", "--host-memory", "256M"], check=True)
+    seconds, peaks = np.loadtxt(report, unpack=True)
+    print(f"{name}: {np.median(seconds[1:]):.2f} s, peak {peaks.max() / 1024:.0f} MiB; all runs:", *seconds, flush=True)
     return np.load(out, mmap_mode="r")
 
 

@@ -14,6 +14,8 @@ constexpr double kSubmitSeconds = 15e-6;
 
 /// Work that overlaps other work is still not free, and the less of it the better.
 constexpr double kHiddenShare = 0.1;
+/// Reading and writing files takes the workers' own cores, so there it hides far less.
+constexpr double kHiddenShareBesideFiles = 0.5;
 constexpr Index kMostBoxes = 1 << 15;
 
 /// How a device reaches one array over its whole region.
@@ -193,11 +195,12 @@ class CutSearch {
     // A bus that carries both directions at full speed gains nothing while the pipeline fills and drains, so boxes are
     // sized as if it did.
     const double filling = result.boxes > 1 ? 2 * (bus - std::max(arrive.alone, leave)) : 0;
+    const bool shares_cores = !device_.is_gpu() && (in_.is_on_disk || out_.is_on_disk);
+    const double hidden_share = shares_cores ? kHiddenShareBesideFiles : kHiddenShare;
     result.cut.seconds = first + compute + leave + filling +
                          std::max((rounds - 1) * compute, (boxes - 1) * std::max(bus, kSubmitSeconds)) +
-                         kHiddenShare * std::min(rounds * compute, boxes * bus) + start_seconds(result.boxes);
-    if (!device_.is_gpu() && (in_.is_on_disk || out_.is_on_disk))
-      result.cut.seconds += static_cast<double>(result.memory) / kFirstTouchRate;
+                         hidden_share * std::min(rounds * compute, boxes * bus) + start_seconds(result.boxes);
+    if (shares_cores) result.cut.seconds += static_cast<double>(result.memory) / kFirstTouchRate;
     return result;
   }
 
