@@ -200,6 +200,8 @@ class CutSearch {
     result.cut.seconds = first + compute + leave + filling +
                          std::max((rounds - 1) * compute, (boxes - 1) * std::max(bus, kSubmitSeconds)) +
                          hidden_share * std::min(rounds * compute, boxes * bus) + start_seconds(result.boxes);
+    result.cut.disk_seconds =
+        boxes * seconds_together(in_.is_on_disk ? arrive : TransferCost{}, out_.is_on_disk ? leaving : TransferCost{});
     if (shares_cores) result.cut.seconds += static_cast<double>(result.memory) / kFirstTouchRate;
     return result;
   }

@@ -24,6 +24,7 @@ inline constexpr double kFirstTouchRate = 2e9;
 struct Cut {
   Dims box;  ///< of the output
   double seconds = 0;
+  double disk_seconds = 0;  ///< of those, for which it keeps the disk busy
 };
 
 /// How many boxes a device holds at once for each array that it streams: one arriving, one in use, one leaving.

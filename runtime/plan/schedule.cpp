@@ -169,14 +169,17 @@ class Scheduler {
 
   bool cut(ScheduledPass& pass) {
     std::vector<double> busy(machine_.size());
+    // The devices take turns at one disk.
+    double disk_seconds = 0;
     for (Share& share : pass.shares) {
       const auto chosen = choose_cut(pass.placed, machine_, share.device, share.region, free_on(share.device));
       if (!chosen) return false;
       share.box = chosen->box;
       busy[share.device] += chosen->seconds;
+      disk_seconds += chosen->disk_seconds;
     }
     result_.merit.add({machine_.size() - static_cast<int>(std::count(busy.begin(), busy.end(), 0.0)),
-                       *std::max_element(busy.begin(), busy.end())});
+                       std::max(std::ranges::max(busy), disk_seconds)});
     return true;
   }
 

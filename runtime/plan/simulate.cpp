@@ -18,11 +18,12 @@ struct Resource {
   auto operator<=>(const Resource& other) const = default;
 };
 
-Resource resource_of(const Op& op) {
+Resource resource_of(const Op& op, int disk) {
   if (op.is_message())
     return {kHost, op.kind == Op::Kind::send ? Resource::Kind::to_ranks : Resource::Kind::from_ranks};
   if (op.kind != Op::Kind::transfer) return {op.device, Resource::Kind::workers};
-  if (op.device == kHost) return {op.source, Resource::Kind::to_host};
+  if (op.device == disk) return {disk, Resource::Kind::from_host};
+  if (op.device == kHost || op.source == disk) return {op.source, Resource::Kind::to_host};
   return {op.device, op.source == kHost ? Resource::Kind::from_host : Resource::Kind::from_peers};
 }
 
@@ -66,7 +67,7 @@ class Simulation {
       intervals_[op].begin = now_;
       return finish(op);
     }
-    const Resource resource = resource_of(ops_[op]);
+    const Resource resource = resource_of(ops_[op], machine_.disk);
     Queue& queue = queues_[resource];
     const bool is_shared = resource.kind == Resource::Kind::workers && !is_serial_;
     queue.lanes.resize(is_shared ? machine_.devices[resource.device].lanes() : 1);

@@ -77,6 +77,18 @@ TEST_CASE("only a job that repays waking the workers leaves the caller's thread,
   CHECK(streamed.seconds > streamed.timeline.back().end);
 }
 
+TEST_CASE("a job that waits for the disk gains nothing from more devices") {
+  plan::Machine machine = invented_machine(GENERATE(1, 4), 70 * kGiB, 4);
+  machine.disk = machine.size();
+  machine.devices.push_back({.name = "disk", .workers = 0, .memory = 1024 * kGiB, .pinned = {1.5e9, 3e9, 1.2e9}});
+  const Scenario job = convolution({512, 1024, 1024}, {65, 33, 33});
+  const plan::Blueprint blueprint = plan_on(job, machine, {machine.disk});
+  const Tally tally(blueprint, machine);
+  CHECK(tally.working_devices == 1);
+  CHECK(tally.work[kHost] == 0);
+  CHECK(blueprint.seconds > 2.0 * kGiB / 1.5e9);
+}
+
 TEST_CASE("a small kernel gets tiles, and a large one the least frame that its mode needs") {
   const plan::Machine machine = invented_machine(1, 70 * kGiB, 0);
   CHECK(plan_on(convolution({1 << 28}, {1025}), machine, {1}).description.starts_with("overlap-save"));
