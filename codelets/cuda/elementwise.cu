@@ -43,6 +43,26 @@ __global__ void __launch_bounds__(kThreads, 4) map_kernel(const __grid_constant_
       .run();
 }
 
+/// Every `gap`-th sample of a run, from its `first` on.
+template <Statistic What>
+__device__ __forceinline__ ops::Tally<What> tally(const ops::ReduceCall& call, const ops::InputRun& run, int first,
+                                                  int gap) {
+  ops::Tally<What> sums;
+  ops::with_elements(call.reduce.line.at.type, call.in, [&](const auto* in) {
+    const Index stride = call.reduce.stride;
+    in += run.line + run.begin * stride;
+    sums = ops::Tally<What>::starting_at(ops::widened(*in), call.index_of(run.begin));
+    in += first * stride;
+    double at = call.index_of(run.begin + first);
+    const auto step = static_cast<double>(gap * call.reduce.what.index_step);
+    const auto count = static_cast<int>(run.end - run.begin);
+#pragma unroll 8
+    for (int i = first; i < count; i += gap, in += gap * stride, at += step)
+      sums.add(ops::widened(*in), run.begin + i, at, call);
+  });
+  return sums;
+}
+
 /// `team` threads share each run: one, or a warp.
 template <Statistic What>
 __global__ void __launch_bounds__(kThreads, 4)
@@ -53,7 +73,7 @@ __global__ void __launch_bounds__(kThreads, 4)
   const ops::Row row(call.reduce.loops, number / width);
   const auto turn = static_cast<Index>(number % width);
   const ops::InputRun run(call, row, turn);
-  ops::Tally<What> sums = ops::tally<What>(call, run, threadIdx.x % team, team);
+  ops::Tally<What> sums = tally<What>(call, run, threadIdx.x % team, team);
   for (unsigned distance = team / 2; distance > 0; distance /= 2) {
     const auto from_other = [=](double value) { return __shfl_down_sync(~0U, value, distance); };
     sums.merge(

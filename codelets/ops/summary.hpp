@@ -157,27 +157,6 @@ struct Tally {
   }
 };
 
-/// Every `gap`-th sample of a run, from its `first` on.
-template <Statistic What>
-WEFT_HD Tally<What> tally(const ReduceCall& call, const InputRun& run, int first, int gap) {
-  Tally<What> sums;
-  with_elements(call.reduce.line.at.type, call.in, [&](const auto* in) {
-    const Index stride = call.reduce.stride;
-    in += run.line + run.begin * stride;
-    sums = Tally<What>::starting_at(widened(*in), call.index_of(run.begin));
-    in += first * stride;
-    double at = call.index_of(run.begin + first);
-    const auto step = static_cast<double>(gap * call.reduce.what.index_step);
-    const auto count = static_cast<int>(run.end - run.begin);
-#ifdef __CUDA_ARCH__
-#pragma unroll 8
-#endif
-    for (int i = first; i < count; i += gap, in += gap * stride, at += step)
-      sums.add(widened(*in), run.begin + i, at, call);
-  });
-  return sums;
-}
-
 /// Calls `visit` with the statistic as a compile-time constant.
 template <class Visit>
 void with_statistic(Statistic statistic, Visit visit) {

@@ -33,7 +33,7 @@ double on_chip_seconds(const Sweep& sweep, const OnChipLaunch& launch, const Dev
   int stages = 1;
   for (int done = points; done < length; ++stages) done *= next_radix(length, points, done);
   const double per_transform = 3.4 * std::log2(length) + 8 * (stages - 1);
-  const double per_point = 20 + load.transforms * per_transform + (sweep.fold ? 12 : 0) + (sweep.unfold ? 12 : 0) +
+  const double per_point = 20 + transforms_of(sweep) * per_transform + (sweep.fold ? 12 : 0) + (sweep.unfold ? 12 : 0) +
                            (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 30) +
                            (load.filter_bytes > 0 ? 10 : 0);
   const double compute = load.points * per_point / (0.9 * load.rate);
@@ -83,7 +83,7 @@ TaskCost gpu_sweep_cost(const Sweep& sweep, const GpuMethod& method, const Devic
     return cost;
   }
   const double trips =
-      3 + load.transforms * cufft_trips(sweep.length, loads_columns(sweep)) + (load.filter_bytes > 0 ? 1.5 : 0);
+      3 + transforms_of(sweep) * cufft_trips(sweep.length, loads_columns(sweep)) + (load.filter_bytes > 0 ? 1.5 : 0);
   const double line_bytes = frame_bytes / static_cast<double>(line_count(sweep));
   const double chunk = std::min(frame_bytes, std::max(static_cast<double>(kGatheredBytes), line_bytes));
   return {trips * trip + 4 * kLaunchSeconds, 2 * static_cast<Index>(chunk) + cufft_work(sweep.length, chunk)};

@@ -35,7 +35,6 @@ SweepLoad::SweepLoad(const Sweep& sweep, const Device& device) {
                 writing_lines * static_cast<double>(sweep.store.end * width_of(sweep.out.type));
   // A bank's lines and its filters come from the cache, at a few times the speed of the memory.
   if (sweep.filters_loads) array_bytes += points * point_bytes * 0.75;
-  transforms = transforms_of(sweep);
   filter_bytes = has_filter(sweep) ? filter_lines * length * point_bytes : 0;
   rate = sweep.precision == Precision::float32 ? device.single_rate : device.double_rate;
 }

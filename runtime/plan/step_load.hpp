@@ -11,7 +11,6 @@ struct SweepLoad {
   double point_bytes;   ///< of one
   double array_bytes;   ///< read from the input and written to the output
   double filter_bytes;  ///< distinct
-  double transforms;    ///< of each line
   double rate;          ///< of one worker, in the sweep's precision
 
   SweepLoad(const Sweep& sweep, const Device& device);

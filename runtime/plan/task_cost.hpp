@@ -12,9 +12,11 @@ struct TaskCost {
 
 /// What StarPU adds to a task.
 inline constexpr double kTaskSeconds = 8e-6;
+
+/// What a run pays to wake StarPU and one worker.
 inline constexpr double kWakeSeconds = 40e-6;
 
-/// What a run pays to wake StarPU and the workers of a device, or the staging threads too.
+/// The same for all the workers of a device, or for the staging threads too.
 inline double wake_seconds(const Device& device, bool is_staged) {
   return is_staged ? 200e-6 : kWakeSeconds + 5e-6 * (device.workers - 1);
 }
