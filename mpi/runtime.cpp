@@ -43,7 +43,7 @@ bool is_gpu_aware() {
 class Communicator final : public Ranks {
  public:
   /// Takes over the handle.
-  explicit Communicator(MPI_Comm handle) : handle_(handle) {
+  explicit Communicator(MPI_Comm handle, int gpu_users = 1) : handle_(handle), gpu_users_(gpu_users) {
     // Nothing here could put a broken network right, and the program's handler may expect its status to be read.
     MPI_Comm_set_errhandler(handle_, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(handle_, &own_);
@@ -59,6 +59,7 @@ class Communicator final : public Ranks {
   [[nodiscard]] int count() const override { return count_; }
 
   [[nodiscard]] bool reaches_gpus() const override { return gpu_count() > 0 && is_gpu_aware(); }
+  [[nodiscard]] int gpu_users() const override { return gpu_users_; }
 
   bool any(bool flag) override {
     require_running();
@@ -84,6 +85,7 @@ class Communicator final : public Ranks {
 
  private:
   MPI_Comm handle_;
+  int gpu_users_;
   int own_ = 0;
   int count_ = 0;
   std::optional<Session> session_;
@@ -108,7 +110,7 @@ Runtime make_runtime(MPI_Comm communicator, const RuntimeOptions& options) {
 
   // A runtime that fails takes its communicator with it, so the ranks confer on another.
   Communicator starting(duplicate());
-  auto ranks = std::make_shared<Communicator>(duplicate());
+  auto ranks = std::make_shared<Communicator>(duplicate(), count_gpu_users(neighbours, *own.gpus));
   std::optional<Runtime> runtime;
   agree(starting, [&] {
     int level = MPI_THREAD_SINGLE;

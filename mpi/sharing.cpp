@@ -15,16 +15,26 @@ std::pair<int, int> place_among_equals(Ranks& neighbours, const std::string& dev
   return {std::count(all.begin(), all.begin() + neighbours.own(), devices), std::ranges::count(all, devices)};
 }
 
+std::string visible_gpus() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible == nullptr ? "all" : visible;
+}
+
 }  // namespace
 
 std::vector<int> share_of_gpus(Ranks& neighbours) {
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  const auto [place, count] = place_among_equals(neighbours, visible == nullptr ? "all" : visible);
+  const auto [place, count] = place_among_equals(neighbours, visible_gpus());
   const int gpus = gpu_count();
   std::vector<int> share;
   for (int gpu = place * gpus / count; gpu < gpus && (share.empty() || gpu < (place + 1) * gpus / count); ++gpu)
     share.push_back(gpu);
   return share;
+}
+
+int count_gpu_users(Ranks& neighbours, const std::vector<int>& gpus) {
+  std::string names = visible_gpus();
+  for (const int gpu : gpus) names += " " + std::to_string(gpu);
+  return place_among_equals(neighbours, names).second;
 }
 
 std::shared_ptr<void> keep_to_share_of_cores(Ranks& neighbours) {

@@ -56,8 +56,7 @@ class MapStrip {
       if constexpr (IsReal) {
         number = value.re;
       } else {
-        number.re = value.re;
-        number.im = value.im;
+        number = value;
       }
     }
     [[nodiscard]] WEFT_HD Complex<Real> get() const { return ops::to_complex<Real>(number); }

@@ -39,7 +39,7 @@ void Context::apply(const Limits& limits) {
   scratch_folder_ = limits.scratch_folder;
 }
 
-Index Context::available(int device) const {
+Index Context::available(int device, int gpu_users) const {
   const plan::Device& described = machine().devices[device];
   const Index unspent = described.memory - held_[device];
   if (!is_real() || device == machine().disk) return unspent;
@@ -49,7 +49,7 @@ Index Context::available(int device) const {
                     topology::free_host_memory() / (described.has_budget ? 1 : 4) * (described.has_budget ? 1 : 3));
   // CUDA needs some for itself as it loads kernels.
   const Index free = cuda::free_memory(described.gpu);
-  return std::min(unspent, free - std::min<Index>(free / 8, Index{512} << 20));
+  return std::min(unspent, (free - std::min<Index>(free / 8, Index{512} << 20)) / gpu_users);
 }
 
 std::shared_ptr<void> Context::charge(int device, Index bytes) {

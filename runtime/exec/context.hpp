@@ -35,7 +35,8 @@ class Context : public std::enable_shared_from_this<Context> {
   [[nodiscard]] bool has_gpus() const { return is_real() && machine().devices[machine().memories() - 1].is_gpu(); }
 
   /// What may still be allocated on a device.
-  [[nodiscard]] Index available(int device) const;
+  /// A GPU's free memory counts as divided among `gpu_users`.
+  [[nodiscard]] Index available(int device, int gpu_users = 1) const;
   [[nodiscard]] Index held(int device) const { return held_[device]; }
 
   /// Counts `bytes` against the device's budget until the result is destroyed.

@@ -107,7 +107,8 @@ class RankPlanner {
             index + 1 == segments_.size() && output && contains(output->box, *region) && !guards_output();
         if (before.out && contains(before.out->box, *need)) {
           ends.in = before.out->part(*need);
-        } else if (in_output && in_place && problem_.aliasing == Aliasing::none) {
+        } else if (in_output && in_place && problem_.aliasing == Aliasing::none &&
+                   (output->device != kHost || home_ == kHost)) {
           ends.in = output->part(*need);
         } else {
           ends.in = temporary(*need, types_[index], {before.in, before.out});
@@ -177,20 +178,26 @@ class RankPlanner {
 std::optional<Candidate> across_ranks(const ChainProblem& problem, const Machine& machine,
                                       const std::function<std::optional<Candidate>(const Problem&)>& plan_here) {
   const std::vector<Segment> segments = segments_of(problem, machine);
-  std::vector<int> homes{kHost};
-  for (const Field* field : {&problem.out, &problem.in}) {
-    if (const std::optional<Fragment> own = own_part(*field); own && own->device != kHost) homes = {own->device, kHost};
-  }
   Machine staging = machine;
   staging.sends_from_gpus = false;
-  for (const int home : homes) {
+  const auto with_home = [&](int home) {
     std::optional<Candidate> candidate = RankPlanner(problem, machine, segments, home).plan(plan_here);
     // Messages that leave from a GPU are packed there, for which its budget may have no room.
-    if (!candidate && machine.sends_from_gpus)
-      candidate = RankPlanner(problem, staging, segments, home).plan(plan_here);
-    if (candidate) return candidate;
+    if (candidate || !machine.sends_from_gpus) return candidate;
+    return RankPlanner(problem, staging, segments, home).plan(plan_here);
+  };
+  for (const Field* field : {&problem.in, &problem.out}) {
+    const std::optional<Fragment> own = own_part(*field);
+    if (!own || own->device == kHost) continue;
+    const std::optional<Candidate> resident = with_home(own->device);
+    return resident ? resident : with_home(kHost);
   }
-  return std::nullopt;
+  const std::optional<Candidate> on_host = with_home(kHost);
+  if (!on_host || segments.size() == 1 || on_host->team.size() > 1 || on_host->team.front().device == kHost)
+    return on_host;
+  // One GPU does the work, so only the messages need cross its bus between the segments.
+  const std::optional<Candidate> resident = with_home(on_host->team.front().device);
+  return resident ? resident : on_host;
 }
 
 }  // namespace weft::plan

@@ -16,10 +16,10 @@ struct RankPlan {
   std::set<int> peers;
 
   /// A complex transform from the proposed layout to the transposed one, with the arrays on `device`.
-  RankPlan(const Dims& shape, int rank, int ranks, int device, Index gpu_memory = Index{80} << 30,
-           bool gpu_aware = false) {
-    plan::Machine machine = invented_machine(device, gpu_memory, 16);
-    machine.sends_from_gpus = gpu_aware;
+  RankPlan(const Dims& shape, int rank, int ranks, int device)
+      : RankPlan(shape, rank, ranks, device, invented_machine(device, Index{80} << 30, 16)) {}
+
+  RankPlan(const Dims& shape, int rank, int ranks, int device, plan::Machine machine) {
     machine.rank = rank;
     machine.ranks = ranks;
     const auto field = [&](const Dims& may_cut, int buffer) {
@@ -95,7 +95,9 @@ TEST_CASE("messages stay under 2 GiB, and the first leaves before the last box i
 TEST_CASE("GPU-aware MPI sends from the GPU where the budget has room for the messages, and else from the host") {
   const auto senders = [](Index budget) {
     std::set<int> devices;
-    const RankPlan own({96, 128, 384}, 0, 2, 1, budget, true);
+    plan::Machine machine = invented_machine(1, budget, 16);
+    machine.sends_from_gpus = true;
+    const RankPlan own({96, 128, 384}, 0, 2, 1, machine);
     for (const plan::Op& op : own.blueprint.run.ops) {
       if (op.kind == plan::Op::Kind::send) devices.insert(op.device);
     }
@@ -103,6 +105,21 @@ TEST_CASE("GPU-aware MPI sends from the GPU where the budget has room for the me
   };
   CHECK(senders(1 << 30) == std::set{1});
   CHECK(senders(6 << 20) == std::set{plan::kHost});
+}
+
+TEST_CASE("between the segments of a job on host arrays, only messages cross the bus if the GPU has room") {
+  const Dims shape{512, 512, 512};
+  const Index share = bytes_of(shape, DType::complex64) / 4;
+  const auto uploaded = [&](Index budget) {
+    const RankPlan own(shape, 1, 4, plan::kHost, invented_machine(1, budget, 1));
+    Index bytes = 0;
+    for (const plan::Op& op : own.blueprint.run.ops) {
+      if (op.kind == plan::Op::Kind::transfer && op.source == plan::kHost) bytes += op.copy().shape.bytes();
+    }
+    return bytes;
+  };
+  CHECK(uploaded(8 * share) == share + share * 3 / 4);
+  CHECK(uploaded(share / 2) == 2 * share);
 }
 
 TEST_CASE("no part of a line that was split leaves before all of it is computed") {

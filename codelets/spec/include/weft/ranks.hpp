@@ -35,6 +35,8 @@ class Ranks {
   [[nodiscard]] virtual int count() const = 0;
   /// Whether a parcel may lie on a GPU.
   [[nodiscard]] virtual bool reaches_gpus() const = 0;
+  /// The ranks that use this one's GPUs, itself included.
+  [[nodiscard]] virtual int gpu_users() const = 0;
 
   /// Each of these two is called by all ranks together.
   virtual bool any(bool flag) = 0;
