@@ -61,6 +61,13 @@ void bind_view(nb::module_& module) {
                             held.view.strides == fortran_strides(held.view.shape);
                    })
       .def_prop_ro(
+          "is_fortran",
+          [](const HeldView& held) {
+            return held.view.strides == fortran_strides(held.view.shape) &&
+                   std::ranges::count(held.view.shape, 1) + 1 < held.view.shape.size();
+          },
+          "Whether it is packed in Fortran's order, and that differs from C's.")
+      .def_prop_ro(
           "is_single", [](const HeldView& held) { return precision_of(held.view.type) == Precision::float32; },
           "Whether Weft's own rule computes it in single precision.");
 }

@@ -77,6 +77,10 @@ bool needs_staging(const CopyShape& shape, bool downloads) {
          (downloads && plane.row_bytes < (8 << 10) && plane.rows > 64 && plane.to_pitch % 4096 == 0);
 }
 
+bool is_short_run(const CopyShape& shape) {
+  return shape.extent.size() == 1 && has_dense_rows(shape) && shape.bytes() <= (4 << 20);
+}
+
 void for_each_plane(const CopyShape& shape, const std::function<void(const Plane&)>& visit) {
   Plane plane{};
   CopyShape outer;

@@ -40,6 +40,9 @@ bool suits_dma(const CopyShape& shape);
 /// that is a download of many short rows a multiple of 4 KiB apart, each of which would take DMA up to 7 us.
 bool needs_staging(const CopyShape& shape, bool downloads);
 
+/// Whether a copy is one short run of bytes, which CUDA takes from pageable memory before threads could be woken.
+bool is_short_run(const CopyShape& shape);
+
 /// What one pitched 2D copy can move. Offsets and pitches count bytes.
 struct Plane {
   Index from_offset;

@@ -140,8 +140,12 @@ void check_addresses(const Input& array, const std::string& role, const exec::Co
 
 bool same_layout(const Input& a, const Input& b) {
   const auto same = [](const BasicPiece<const void>& x, const BasicPiece<const void>& y) {
-    return x.start == y.start && x.view.type == y.view.type && x.view.shape == y.view.shape &&
-           x.view.strides == y.view.strides && x.view.location == y.view.location;
+    if (x.view.shape != y.view.shape || x.view.strides.size() != y.view.strides.size()) return false;
+    // Libraries disagree on the stride of an axis of one element, which leads nowhere.
+    for (int axis = 0; axis < x.view.strides.size(); ++axis) {
+      if (x.view.shape[axis] > 1 && x.view.strides[axis] != y.view.strides[axis]) return false;
+    }
+    return x.start == y.start && x.view.type == y.view.type && x.view.location == y.view.location;
   };
   return a.shape == b.shape && std::equal(a.pieces.begin(), a.pieces.end(), b.pieces.begin(), b.pieces.end(), same);
 }

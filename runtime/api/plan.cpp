@@ -79,10 +79,13 @@ struct JobState {
 
 namespace {
 
+/// Whether a blocking run does all its work on the caller's thread and stream.
+bool keeps_to_caller(const exec::Program& program) { return program.graph.is_serial && !program.stream; }
+
 /// Whether the plan's tasks can go straight on the stream.
 bool can_enqueue(const PlanState& plan, const CudaStream& stream) {
   const exec::Program& program = *plan.executable.program;
-  return program.graph.is_serial &&
+  return keeps_to_caller(program) &&
          plan.executable.memory.context->machine().devices[program.graph.ops.front().device].gpu == stream.gpu;
 }
 
@@ -118,8 +121,7 @@ void run(const std::shared_ptr<PlanState>& plan, std::span<const Input> inputs, 
   JobState job(plan, inputs, outputs);
   const bool enqueues = stream && can_enqueue(*plan, *stream);
   if (stream && !enqueues) wait_for(*stream);
-  // A serial program runs on the default stream itself.
-  if (!plan->executable.program->graph.is_serial) job.wait_for_streams();
+  if (!keeps_to_caller(*plan->executable.program)) job.wait_for_streams();
   job.run.complete(enqueues ? stream->handle : nullptr);
   job.throw_if_failed();
 }

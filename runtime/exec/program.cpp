@@ -34,8 +34,11 @@ Program::Program(plan::Graph planned, const Context& context, double seconds)
       work_seconds(graph.work_seconds()) {
   const std::vector<plan::Device>& devices = context.machine().devices;
   // One task for each axis at most.
-  const bool is_resident =
-      graph.ops.size() <= 3 && std::ranges::count(graph.ops, plan::Op::Kind::transfer, &plan::Op::kind) == 0;
+  const bool is_resident = graph.ops.size() <= 3 && !graph.has_transfers();
+  if (graph.is_serial && graph.has_transfers()) {
+    const auto current = cuda::make_current(devices[graph.ops.front().device].gpu);
+    stream = cuda::make_stream();
+  }
   for (std::size_t index = 0; index < graph.ops.size(); ++index) {
     const plan::Op& op = graph.ops[index];
     const plan::Device& device = devices[op.device];

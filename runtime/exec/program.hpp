@@ -15,6 +15,8 @@ struct Program {
   std::vector<Routine> routines;                   ///< by op
   bool streams_to_gpus = false;                    ///< some transfer has one end on the host and one on a GPU
   double work_seconds;                             ///< the graph's
+  /// Of a serial program with transfers. On the default stream, host arrays would wait for the caller's GPU work.
+  std::shared_ptr<void> stream;
 
   /// Whether a task there looks for values that are not finite.
   [[nodiscard]] bool checks_on(int device) const;

@@ -55,7 +55,7 @@ void Run::enqueue(void* stream) {
 }
 
 void Run::complete(void* stream) {
-  stream_ = stream;
+  stream_ = program_.stream ? program_.stream.get() : stream;
   if (!program_.graph.is_serial) prepare();
   const auto turn = shared_.workspace->hold_turn();
   begin();
@@ -108,13 +108,27 @@ void Run::run_here(std::size_t begin, std::size_t end) {
   const int gpu = machine_.devices[ops.front().device].gpu;
   const auto current = gpu < 0 ? nullptr : cuda::make_current(gpu);
   for (std::size_t index = begin; index < end; ++index) {
-    if (ops[index].kind != Op::Kind::task) continue;
+    if (ops[index].kind == Op::Kind::join) continue;
     shared_.timeline[index].begin = starpu::Clock::now();
-    run_task(index, 0, stream_);
+    ops[index].kind == Op::Kind::task ? run_task(index, 0, stream_) : transfer_here(index);
     if (gpu >= 0 && waits_for_tasks_) cuda::synchronize(stream_);
     shared_.timeline[index].end = starpu::Clock::now();
     done_seconds_ += ops[index].seconds;
   }
+}
+
+void Run::transfer_here(std::size_t index) {
+  if (is_cancelled()) return;
+  const host::StagedCopy ends = ends_of(program_.graph.ops[index]);
+  if (!is_short_run(ends.shape)) {
+    // A plan for pinned arrays may be given pageable ones.
+    prepare();
+    if (host::Stager* stager = stagers_[index]) {
+      if (const std::exception_ptr failure = stager->copy(ends).get()) fail(failure);
+      return;
+    }
+  }
+  cuda::transfer(ends.shape, ends.from.base + ends.from.offset, ends.to.base + ends.to.offset, stream_);
 }
 
 void Run::prepare() {
@@ -176,14 +190,18 @@ void Run::hand_to_starpu(std::size_t begin, std::size_t end, const std::function
   });
 }
 
-void Run::add_transfer(const Op& op, host::Stager* stager, const std::vector<int>& after, starpu::Span& span) {
+host::StagedCopy Run::ends_of(const Op& op) const {
   const auto end_of = [&](const Operand& operand, int device) {
     // A bank in a file moves on by its offset.
     const Index moved = device == machine_.disk && operand.buffer == program_.graph.rounds.buffer ? bank_offset() : 0;
     return host::StagedCopy::End{buffers_[operand.buffer] - moved, operand.offset + moved, machine_.devices[device].gpu,
                                  device == machine_.disk};
   };
-  const host::StagedCopy ends{op.copy().shape, end_of(op.copy().from, op.source), end_of(op.copy().to, op.device)};
+  return {op.copy().shape, end_of(op.copy().from, op.source), end_of(op.copy().to, op.device)};
+}
+
+void Run::add_transfer(const Op& op, host::Stager* stager, const std::vector<int>& after, starpu::Span& span) {
+  const host::StagedCopy ends = ends_of(op);
   if (stager == nullptr) {
     const Context& context = *shared_.context;
     return submission_->add_transfer(ends.shape, ends.from.base + ends.from.offset, context.site(op.source),

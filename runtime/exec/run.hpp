@@ -34,9 +34,9 @@ class Run {
   /// Returns at once.
   void submit();
 
-  /// Submits and waits, or does a serial program's tasks on this thread, and on a GPU on `stream`.
+  /// Submits and waits, or does a serial program on this thread; on a GPU, on `stream` unless it has its own.
   void complete(void* stream = nullptr);
-  /// Puts a serial program's tasks on a stream of its GPU, once it is this run's turn.
+  /// Puts a serial program with no transfers on a stream of its GPU, once it is this run's turn.
   void enqueue(void* stream);
 
   bool wait_for(double seconds);
@@ -53,6 +53,8 @@ class Run {
   /// Runs each range of the graph in turn, and waits for it.
   void run_ranges();
   void run_here(std::size_t begin, std::size_t end);
+  void transfer_here(std::size_t index);
+  [[nodiscard]] host::StagedCopy ends_of(const plan::Op& op) const;
   void hand_to_starpu(std::size_t begin, std::size_t end, const std::function<void()>& done);
   void add_transfer(const plan::Op& op, host::Stager* stager, const std::vector<int>& after, starpu::Span& span);
   void run_task(std::size_t index, int lane, void* stream) noexcept;

@@ -49,7 +49,7 @@ struct Route {
                                                        device_, other, field_.pinned)
                                        : transfer_cost(copy_shape(extent, strides, packed, field_.type), machine_,
                                                        other, device_, field_.pinned);
-      total += {share * one.alone, share * one.contended};
+      total.add(one, share);
     }
     return total;
   }
@@ -66,6 +66,7 @@ struct Estimate {
   Cut cut;
   Index memory = 0;
   Index boxes = 1;
+  double serial_seconds = 0;  ///< of one box, on the caller's thread
 };
 
 class CutSearch {
@@ -89,16 +90,19 @@ class CutSearch {
   /// Halves the box along the most profitable axis for as long as that could still lead to a better cut.
   [[nodiscard]] std::optional<Cut> run(Index memory) const {
     std::optional<Cut> best;
-    for (std::optional<Estimate> current = estimate(region_.extent); current && current->boxes <= kMostBoxes;
+    const Estimate uncut = estimate(region_.extent);
+    const bool uncut_fits = uncut.memory <= memory;
+    if (uncut_fits && uncut.serial_seconds < kWakeSeconds) return Cut{region_.extent, uncut.serial_seconds};
+    for (std::optional<Estimate> current = uncut; current && current->boxes <= kMostBoxes;
          current = best_halving(current->cut.box)) {
       if (current->memory <= memory && (!best || current->cut.seconds < 0.995 * best->seconds)) best = current->cut;
       const bool streams = in_.remote || out_.remote || std::ranges::any_of(sides_, &Route::remote);
       const bool hopeless = best && (current->cut.seconds > 1.15 * best->seconds || (device_.is_gpu() && !streams));
       // The graph of a job on files must not itself outgrow the memory.
       const bool is_fine_enough = (in_.is_on_disk || out_.is_on_disk) && current->boxes >= kMostBoxes / 64;
-      if (hopeless || (best && (is_fine_enough || best->seconds < kWakeSeconds))) break;
+      if (hopeless || (best && is_fine_enough)) break;
     }
-    return best;
+    return uncut_fits && uncut.serial_seconds < best->seconds ? Cut{region_.extent, uncut.serial_seconds} : best;
   }
 
  private:
@@ -119,10 +123,8 @@ class CutSearch {
     return best;
   }
 
-  /// One box that needs no transfer runs on the caller's thread.
-  [[nodiscard]] double start_seconds(Index boxes) const {
-    const bool is_staged = (in_.remote && !placed_.in.pinned) || (out_.remote && !placed_.out.pinned);
-    return boxes > 1 || in_.remote || out_.remote ? wake_seconds(device_, is_staged) : 0;
+  [[nodiscard]] bool is_staged() const {
+    return (in_.remote && !placed_.in.pinned) || (out_.remote && !placed_.out.pinned);
   }
 
   /// A box as a task sees it, adding what it takes in scratch or in a ring to the estimate.
@@ -173,7 +175,7 @@ class CutSearch {
       const std::size_t index = operands.sides.size();
       const TransferCost cost = sides_[index].cost(box.extent);
       const bool is_written = pass_.sides[index].access == SideUse::Access::write;
-      (is_written ? leaving : arrive) += cost;
+      (is_written ? leaving : arrive).add(cost);
       first += is_written ? 0 : cost.alone;
       operands.sides.push_back(
           operand(sides_[index], box, placed_.sides[index].type, slots(false), body, result.memory));
@@ -199,7 +201,8 @@ class CutSearch {
     const double hidden_share = shares_cores ? kHiddenShareBesideFiles : kHiddenShare;
     result.cut.seconds = first + compute + leave + filling +
                          std::max((rounds - 1) * compute, (boxes - 1) * std::max(bus, kSubmitSeconds)) +
-                         hidden_share * std::min(rounds * compute, boxes * bus) + start_seconds(result.boxes);
+                         hidden_share * std::min(rounds * compute, boxes * bus) + wake_seconds(device_, is_staged());
+    result.serial_seconds = arrive.serial + compute + leaving.serial;
     result.cut.disk_seconds =
         boxes * seconds_together(in_.is_on_disk ? arrive : TransferCost{}, out_.is_on_disk ? leaving : TransferCost{});
     if (shares_cores) result.cut.seconds += static_cast<double>(result.memory) / kFirstTouchRate;

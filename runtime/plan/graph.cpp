@@ -111,7 +111,14 @@ class GraphBuilder {
     const Copy copy = copy_between(from, to, box);
     graph_.is_staged = graph_.is_staged || (!pinned && (from.device == kHost || to.device == kHost));
     const TransferCost cost = transfer_cost(copy.shape, machine_, from.device, to.device, pinned);
-    return add({Op::Kind::transfer, to.device, from.device, {copy}, std::move(after), cost.alone, cost.contended});
+    return add({Op::Kind::transfer,
+                to.device,
+                from.device,
+                {copy},
+                std::move(after),
+                cost.alone,
+                cost.contended,
+                cost.serial});
   }
 
   void wait_for_all() {
@@ -178,6 +185,7 @@ class GraphBuilder {
                 {copy},
                 std::move(after),
                 message_seconds(copy.shape.bytes()),
+                0,
                 0,
                 message.peer,
                 message.tag});

@@ -1,6 +1,7 @@
 // The planner's result: tasks and transfers, and the order among them.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "plan/rounds.hpp"
@@ -25,6 +26,7 @@ struct Op {
   double seconds = 0;       ///< predicted, with nothing else on its worker or link
 
   double contended_seconds = 0;  ///< of a transfer, while its link carries traffic the other way
+  double serial_seconds = 0;     ///< of a transfer, as in TransferCost
 
   int peer = 0;  ///< of a message
   Index tag = 0;
@@ -51,9 +53,10 @@ struct Graph {
   std::size_t loop_begin = 0;
   std::size_t loop_end = 0;
   bool is_staged = false;  ///< some transfer has an end in pageable memory
-  bool is_serial = false;  ///< a blocking run does the tasks one after another on the caller's thread
+  bool is_serial = false;  ///< a blocking run does the ops one after another on the caller's thread
 
   [[nodiscard]] Index runs_of(std::size_t op) const { return op >= loop_begin && op < loop_end ? rounds.count() : 1; }
+  [[nodiscard]] bool has_transfers() const { return std::ranges::count(ops, Op::Kind::transfer, &Op::kind) > 0; }
   /// Predicted, summed over all ops and rounds.
   [[nodiscard]] double work_seconds() const;
 

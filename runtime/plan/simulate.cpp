@@ -1,5 +1,6 @@
 #include "plan/simulate.hpp"
 
+#include <cmath>
 #include <deque>
 #include <limits>
 #include <map>
@@ -30,12 +31,7 @@ Resource resource_of(const Op& op, int disk) {
 class Simulation {
  public:
   Simulation(const Graph& graph, const Machine& machine)
-      : ops_(graph.ops),
-        is_serial_(graph.is_serial),
-        machine_(machine),
-        intervals_(ops_.size()),
-        waiting_(ops_.size()),
-        successors_(ops_.size()) {
+      : ops_(graph.ops), machine_(machine), intervals_(ops_.size()), waiting_(ops_.size()), successors_(ops_.size()) {
     for (std::size_t op = 0; op < ops_.size(); ++op) {
       waiting_[op] = ops_[op].after.size();
       for (const int earlier : ops_[op].after) successors_[earlier].push_back(op);
@@ -69,8 +65,7 @@ class Simulation {
     }
     const Resource resource = resource_of(ops_[op], machine_.disk);
     Queue& queue = queues_[resource];
-    const bool is_shared = resource.kind == Resource::Kind::workers && !is_serial_;
-    queue.lanes.resize(is_shared ? machine_.devices[resource.device].lanes() : 1);
+    queue.lanes.resize(resource.kind == Resource::Kind::workers ? machine_.devices[resource.device].lanes() : 1);
     queue.ready.push_back(op);
   }
 
@@ -119,7 +114,6 @@ class Simulation {
   }
 
   const std::vector<Op>& ops_;
-  bool is_serial_;
   const Machine& machine_;
   std::vector<Interval> intervals_;
   std::vector<std::size_t> waiting_;
@@ -128,32 +122,51 @@ class Simulation {
   double now_ = 0;
 };
 
-}  // namespace
+std::vector<Interval> one_after_another(const Graph& graph) {
+  std::vector<Interval> timeline;
+  double now = 0;
+  for (const Op& op : graph.ops) {
+    const double seconds = op.kind == Op::Kind::transfer ? op.serial_seconds : op.seconds;
+    now = timeline.emplace_back(Interval{now, now + seconds}).end;
+  }
+  return timeline;
+}
 
-std::vector<Interval> simulate(const Graph& graph, const Machine& machine) { return Simulation(graph, machine).run(); }
-
-double seconds_of(const Graph& graph, const Machine& machine, const std::vector<Interval>& timeline) {
+/// With all the rounds of its loop.
+double length_of(const Graph& graph, const std::vector<Interval>& timeline) {
   const auto end_of = [&](std::size_t ops) {
     double end = 0;
     for (std::size_t op = 0; op < ops; ++op) end = std::max(end, timeline[op].end);
     return end;
   };
+  return end_of(timeline.size()) +
+         static_cast<double>(graph.rounds.count() - 1) * (end_of(graph.loop_end) - end_of(graph.loop_begin));
+}
+
+}  // namespace
+
+std::vector<Interval> simulate(const Graph& graph, const Machine& machine) {
+  return graph.is_serial ? one_after_another(graph) : Simulation(graph, machine).run();
+}
+
+double seconds_of(const Graph& graph, const Machine& machine, const std::vector<Interval>& timeline) {
   double waking = 0;
   for (const Op& op : graph.ops) {
     if (op.kind == Op::Kind::task && !graph.is_serial)
       waking = std::max(waking, wake_seconds(machine.devices[op.device], graph.is_staged));
   }
-  return waking + end_of(timeline.size()) +
-         static_cast<double>(graph.rounds.count() - 1) * (end_of(graph.loop_end) - end_of(graph.loop_begin));
+  return waking + length_of(graph, timeline);
 }
 
 bool is_faster_serially(const Graph& graph, const Machine& machine) {
+  if (graph.ops.empty()) return false;
+  const int device = graph.ops.front().device;
   const auto is_local = [&](const Op& op) {
-    return op.kind == Op::Kind::join || (op.kind == Op::Kind::task && op.device == graph.ops.front().device);
+    if (op.kind != Op::Kind::transfer) return op.kind == Op::Kind::join || (!op.is_message() && op.device == device);
+    return device != kHost && std::isfinite(op.serial_seconds) && (op.device == device || op.source == device);
   };
-  if (graph.ops.empty() || !std::ranges::all_of(graph.ops, is_local)) return false;
-  return machine.devices[graph.ops.front().device].workers == 1 ||
-         graph.work_seconds() <= seconds_of(graph, machine, simulate(graph, machine));
+  return std::ranges::all_of(graph.ops, is_local) &&
+         length_of(graph, one_after_another(graph)) <= seconds_of(graph, machine, simulate(graph, machine));
 }
 
 }  // namespace weft::plan

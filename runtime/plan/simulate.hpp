@@ -19,7 +19,8 @@ std::vector<Interval> simulate(const Graph& graph, const Machine& machine);
 /// The whole run with its waking of threads, from a timeline that shows one round of its loop.
 double seconds_of(const Graph& graph, const Machine& machine, const std::vector<Interval>& timeline);
 
-/// Whether handing the graph to StarPU could only add delay: its tasks are for one worker, or too short to share.
+/// Whether handing the graph to StarPU could only add delay: its tasks are for one device, and overlap too little with
+/// each other and with its transfers to repay the waking of threads.
 bool is_faster_serially(const Graph& graph, const Machine& machine);
 
 }  // namespace weft::plan

@@ -1,5 +1,7 @@
 #include "plan/transfer_cost.hpp"
 
+#include <cmath>
+
 #include "plan/step_load.hpp"
 #include "spec/box.hpp"
 
@@ -20,7 +22,7 @@ TransferCost disk_cost(const CopyShape& shape, const Link& link, bool writes) {
   std::ranges::reverse(order);
   for (const Index axis : order) run *= std::abs(strides[axis]) == run ? shape.extent[axis] : 1;
   const double bytes = static_cast<double>(shape.bytes()) / efficiency(static_cast<double>(run), kHalfSpeedRun);
-  return {kLatency + bytes / (writes ? link.up : link.down), kLatency + bytes / link.both};
+  return {kLatency + bytes / (writes ? link.up : link.down), kLatency + bytes / link.both, INFINITY};
 }
 
 /// What DMA reaches of a link's rate. It moves rows shorter than 8 KiB by a slower method, and pays for each row that
@@ -47,8 +49,16 @@ TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int f
       peers || staged || !far.is_gpu() ? efficiency(run_bytes(shape), 200) : dma_share(shape, to == kHost);
   const auto bytes = static_cast<double>(shape.bytes());
   const double alone = bytes / ((to == kHost ? link.down : link.up) * share);
+  constexpr double kCallSeconds = 10e-6;
+  // CUDA copies pageable memory through buffers of its own, on the one thread.
+  constexpr double kDriverRate = 10e9;
+  const double serial = peers || !far.is_gpu() ? INFINITY
+                        : !staged              ? alone
+                        : is_short_run(shape)  ? bytes / kDriverRate
+                                               : INFINITY;
   // The same threads stage both directions, so short runs slow those as much. DMA has an engine for each.
-  return {kLatency + alone, kLatency + std::max(alone, bytes / (link.both * (staged ? share : 1)))};
+  return {kLatency + alone, kLatency + std::max(alone, bytes / (link.both * (staged ? share : 1))),
+          kCallSeconds + serial};
 }
 
 double seconds_together(const TransferCost& a, const TransferCost& b) {

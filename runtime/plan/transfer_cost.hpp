@@ -10,8 +10,11 @@ namespace weft::plan {
 struct TransferCost {
   double alone = 0;
   double contended = 0;
+  double serial = 0;  ///< started and awaited by the caller's thread; infinite if that thread cannot do it
 
-  void operator+=(const TransferCost& next) { *this = {alone + next.alone, contended + next.contended}; }
+  void add(const TransferCost& next, double share = 1) {
+    *this = {alone + share * next.alone, contended + share * next.contended, serial + share * next.serial};
+  }
 };
 
 /// `pinned` concerns the end that is in host memory.

@@ -1,5 +1,6 @@
 // Budgets, spread arrays, and what moves between devices.
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <thread>
 
 #include "jobs/rig.hpp"
@@ -169,6 +170,18 @@ TEST_CASE("submitted runs of one plan take turns, in order", "[devices]") {
   for (Job& job : jobs) job.wait();
   CHECK(std::all_of(jobs.begin(), jobs.end(), std::mem_fn(&Job::done)));
   CHECK(relative_error(data.read(), original) <= 2e-6);
+}
+
+TEST_CASE("a plan for pinned arrays runs on pageable ones", "[devices]") {
+  const Runtime runtime(rig_options());
+  const Dims shape{GENERATE(16, 1024), 1024};
+  const Array pinned = Array::pinned(shape, DType::complex64);
+  const Plan plan = runtime.plan_fft(FftKind::fft, pinned, pinned, {{}, Norm::forward});
+  std::vector<std::complex<float>> values(shape.product(), 1);
+  const View view(values.data(), shape);
+  plan.run(view, view);
+  values.front() -= 1;
+  CHECK(std::ranges::all_of(values, [](std::complex<float> value) { return std::abs(value) < 1e-6; }));
 }
 
 TEST_CASE("threads make, run and destroy plans at once", "[devices]") {

@@ -72,7 +72,12 @@ TEST_CASE("only a job that repays waking the workers leaves the caller's thread,
   CHECK(!plan_on(transform({2048, 2048}), cores).run.is_serial);
   const plan::Machine gpu = invented_machine(1, 70 * kGiB, 0);
   CHECK(plan_on(transform({512, 512, 512}), gpu, {1}).run.is_serial);
-  const plan::Blueprint streamed = plan_on(transform({16, 16}), gpu);
+  const plan::Blueprint short_trip = plan_on(transform({256, 256}), gpu);
+  CHECK(short_trip.run.is_serial);
+  CHECK(short_trip.run.ops.size() == 3);
+  Scenario rows = transform({4096, 4096});
+  rows.axes = {1};
+  const plan::Blueprint streamed = plan_on(rows, gpu);
   CHECK(!streamed.run.is_serial);
   CHECK(streamed.seconds > streamed.timeline.back().end);
 }

@@ -104,6 +104,20 @@ def test_matching(kind, noise):
         kind.check(actual, wanted, 2)
 
 
+def test_a_plan_keeps_fortran_order_and_the_functions_of_scipy_do_not(kind, noise):
+    x = noise((20, 12), np.complex64)
+    turned = kind(x).T
+    result = weft.Pipeline().fft([0]).magnitude().plan(turned)(turned)
+    kind.check(result, abs(scipy.fft.fft(x.T, axis=0)))
+    assert weft._arrays.Operand(result).view.is_fortran
+    assert not weft._arrays.Operand(weft.fft.fft(turned)).view.is_fortran
+
+
+def test_a_plan_ignores_the_stride_of_an_axis_of_one_element(host, noise):
+    x = noise((3, 8))
+    host.check(weft.plan_fft(x[:1])(x[::2][1:]), scipy.fft.fft(x[2:]))
+
+
 def test_plans_run_again_on_other_arrays(kind, noise):
     first, second = noise((12, 20), np.complex64), noise((12, 20), np.complex64)
     kernel, factor = noise((3, 3), np.float32), noise((20,), np.complex64)

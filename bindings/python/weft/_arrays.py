@@ -48,6 +48,9 @@ class Library:
     def roll(self, array: Array, shifts: Shape, axes: Shape) -> Array:
         return np.roll(array, shifts, axes)
 
+    def with_axes_reversed(self, array: Array) -> Array:
+        return array.T
+
     def stream(self, array: Array) -> int:
         """The caller's cudaStream_t on the array's GPU."""
         return 0
@@ -103,6 +106,9 @@ class PyTorch(Library):
     def roll(self, array: Array, shifts: Shape, axes: Shape) -> Array:
         return array.roll(shifts, axes)
 
+    def with_axes_reversed(self, array: Array) -> Array:
+        return array.permute(*reversed(range(array.ndim)))
+
     def stream(self, array: Array) -> int:
         # The public way makes a Stream, which takes longer than all the rest of a call.
         return int(self.torch._C._cuda_getCurrentRawStream(array.get_device())) if array.is_cuda else 0
@@ -135,11 +141,12 @@ class Operand:
             raise ValueError("the output must be a writable, aligned array of native numbers")
         return operand
 
-    def empty(self, shape: Shape, dtype: str) -> "Operand":
+    def empty(self, shape: Shape, dtype: str, fortran: bool = False) -> "Operand":
         """A new array of the same library, on the same device."""
         made = Operand.__new__(Operand)
         made.library = library = self.library
-        made.array = array = library.empty(self.array, shape, dtype)
+        array = library.empty(self.array, shape[::-1] if fortran else shape, dtype)
+        made.array = array = library.with_axes_reversed(array) if fortran else array
         made.view = library.view(array)
         return made
 

@@ -31,7 +31,7 @@ def match(image: Array, templates: Array, *, normalize: bool = False) -> Match:
     """
     x, bank = Operand(image), Operand(templates)
     real = floating_type(single=x.view.is_single and bank.view.is_single, complex=False)
-    results = [x.empty(x.view.shape, dtype) for dtype in (real, "int32", real, real)]
+    results = [x.empty(x.view.shape, dtype, x.view.is_fortran) for dtype in (real, "int32", real, real)]
     score, best, mean, variance = views = [result.view for result in results]
     plan = make_plan(lambda runtime: runtime.plan_match(x.view, bank.settled(), score, best, mean, variance, normalize))
     run(plan, x, [x.view], views)
