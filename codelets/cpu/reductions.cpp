@@ -7,6 +7,7 @@
 
 #include "cpu/strided_loop.hpp"
 #include "cpu/vectorised.hpp"
+#include "spec/box.hpp"
 
 namespace weft::cpu {
 namespace {
@@ -21,7 +22,7 @@ constexpr int kStrip = Reduction::kLongestRun;
 template <class Sample>
 WEFT_HD void convert(const ReduceCall& call, Index offset, Index stride, int count, Sample* to) {
   ops::with_elements(call.reduce.line.at.type, call.in, [&](const auto* in) {
-    for_each_strided<1>(count, stride, [&](int lane, Index at) {
+    for_each_strided<1, 2>(count, stride, [&](int lane, Index at) {
       if constexpr (std::is_same_v<Sample, Summary>) {
         const Summary pair = ops::to_complex<double>(in[offset + at]);
         to[lane].re = pair.re;
@@ -45,6 +46,14 @@ template <class Sample>
 class StripReader {
  public:
   StripReader(const ReduceCall& call, Index stride) : call_(call), stride_(stride) {}
+
+  /// The hardware does not foresee a jump to another row.
+  void prefetch(Index offset, int count) const {
+    const Index width = width_of(call_.reduce.line.at.type);
+    const auto* bytes = static_cast<const char*>(call_.in) + offset * width;
+    for (Index at = 0; at < std::min<Index>(count * stride_ * width, 4096); at += 64)
+      __builtin_prefetch(bytes + at, 0, 2);
+  }
 
   /// Valid until the next call.
   const Sample* read(Index offset, int count) {
@@ -127,6 +136,7 @@ void reduce_columns(const ReduceCall& call, const ops::Row& row) {
     const ops::InputRun run(call, row, first);
     for (Index position = run.begin; position < run.end; ++position) {
       const Sample* samples = reader.read(run.line + position * reduce.stride, count);
+      if (position + 2 < run.end) reader.prefetch(run.line + (position + 2) * reduce.stride, count);
       const double at = call.index_of(position);
       for (int lane = 0; position == run.begin && lane < count; ++lane)
         tallies.start(lane, Tally<What>::starting_at(samples[lane], at));
@@ -136,33 +146,36 @@ void reduce_columns(const ReduceCall& call, const ops::Row& row) {
   }
 }
 
-/// The position of the first NaN, or else of the first extremum. The samples are compared as integers of the same
-/// order, since the compiler may not reorder comparisons of reals.
+/// The position of the first NaN, or else of the first extremum. The samples' bits are compared as integers, since the
+/// compiler may not reorder comparisons of reals.
 template <Statistic What, class Real>
 int find_extremum(const Real* samples, int count) {
-  using Key = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
-  constexpr Key kHighest = std::numeric_limits<Key>::max();
-  constexpr int kSignBit = std::numeric_limits<Key>::digits;
-  constexpr auto kInfinity = std::bit_cast<Key>(std::numeric_limits<Real>::infinity());
-  alignas(64) std::array<Key, kStrip> keys;
-  Key best = -kHighest;
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  using Signed = std::make_signed_t<Bits>;
+  // A minimum is the maximum of the negatives.
+  constexpr auto kFlip = std::bit_cast<Bits>(What == Statistic::minimum ? -Real{0} : Real{0});
+  Signed largest_positive = std::numeric_limits<Signed>::min();
+  Signed smallest_negative = std::numeric_limits<Signed>::max();
+  Bits largest_negative = 0;
   for (int i = 0; i < count; ++i) {
-    Key bits = 0;
+    Bits bits = 0;
     std::memcpy(&bits, samples + i, sizeof bits);
-    const Key size = bits & kHighest;
-    // Masks, since the compiler would turn conditions into branches.
-    const Key negates = (What == Statistic::minimum ? ~bits : bits) >> kSignBit;
-    const Key is_nan = (kInfinity - size) >> kSignBit;
-    const Key key = (((size ^ negates) - negates) & ~is_nan) | (kHighest & is_nan);
-    keys[i] = key;
-    best = key > best ? key : best;
+    bits ^= kFlip;
+    const auto with_sign = static_cast<Signed>(bits);
+    largest_positive = with_sign > largest_positive ? with_sign : largest_positive;
+    smallest_negative = with_sign < smallest_negative ? with_sign : smallest_negative;
+    largest_negative = bits > largest_negative ? bits : largest_negative;
   }
-  int first = count;
-  for (int i = 0; i < count; ++i) {
-    const int found = keys[i] == best ? i : count;
+  const auto best =
+      std::bit_cast<Real>(static_cast<Bits>(largest_positive >= 0 ? largest_positive : smallest_negative) ^ kFlip);
+  if (std::isnan(best) || std::isnan(std::bit_cast<Real>(largest_negative)))
+    return static_cast<int>(std::find_if(samples, samples + count, [](Real one) { return std::isnan(one); }) - samples);
+  Signed first = count;
+  for (Signed i = 0; i < count; ++i) {
+    const Signed found = samples[i] == best ? i : count;
     first = found < first ? found : first;
   }
-  return first;
+  return static_cast<int>(first);
 }
 
 template <Statistic What, class Sample>
