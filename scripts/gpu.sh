@@ -82,6 +82,8 @@ part_alone() {
 
 part_stress() {
   check stress WEFT_TEST_DEVICES=gpu WEFT_TEST_EFFORT=10 job_tests '[stress]'
+  # Processes take turns on a GPU, which makes many small jobs slow.
+  finish
   check stress-split WEFT_TEST_DEVICES=3-gpus WEFT_SPLIT_GPU=3 "LD_PRELOAD=$build/lib/libsplit_gpu.so" \
     WEFT_TEST_EFFORT=7 WEFT_TEST_SEED=3000 job_tests '[stress]'
   finish

@@ -58,6 +58,13 @@ Case with_shapes(Case job, const std::string& shapes) {
   return job;
 }
 
+Location first_gpu_or_host(const Runtime& runtime) {
+  for (const DeviceInfo& device : runtime.info().devices) {
+    if (device.location.kind == Location::Kind::gpu) return device.location;
+  }
+  return Location::host();
+}
+
 Row comparison_row(const std::string& job, const std::string& memory, const std::string& library,
                    const Measures& measures) {
   return {{"job", job},

@@ -1,6 +1,7 @@
 // weft bench.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <variant>
 
@@ -34,12 +35,12 @@ using Row = std::vector<std::pair<std::string, std::variant<std::string, double>
 
 /// Times are seconds.
 struct Measures {
-  double planning;
-  double run;
-  double predicted;
-  double error;
-  double of_ceiling;
-  double speedup;
+  double planning = NAN;
+  double run = NAN;
+  double predicted = NAN;
+  double error = NAN;
+  double of_ceiling = NAN;
+  double speedup = NAN;
 };
 
 Row comparison_row(const std::string& job, const std::string& memory, const std::string& library,
@@ -47,6 +48,8 @@ Row comparison_row(const std::string& job, const std::string& memory, const std:
 
 /// `shapes` is such as "512x512", or "512x512:9x9" with a kernel.
 Case with_shapes(Case job, const std::string& shapes);
+
+Location first_gpu_or_host(const Runtime& runtime);
 
 struct Timing {
   double seconds = 0;

@@ -12,9 +12,7 @@ class Comparison {
  public:
   explicit Comparison(const Settings& settings)
       : settings_(settings), runtime_(settings.runtime), memories_(settings.memories) {
-    for (const DeviceInfo& device : runtime_.info().devices) {
-      if (gpu_ < 0 && device.location.kind == Location::Kind::gpu) gpu_ = device.location.number;
-    }
+    if (const Location first = first_gpu_or_host(runtime_); first != Location::host()) gpu_ = first.number;
     if (memories_.empty())
       memories_ =
           gpu_ < 0 ? std::vector<std::string>{"pageable"} : std::vector<std::string>{"gpu", "pinned", "pageable"};

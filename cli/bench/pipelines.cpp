@@ -11,12 +11,8 @@ namespace {
 
 class PipelineBench {
  public:
-  explicit PipelineBench(const Settings& settings) : settings_(settings), runtime_(settings.runtime) {
-    for (const DeviceInfo& device : runtime_.info().devices) {
-      if (location_.kind != Location::Kind::gpu && device.location.kind == Location::Kind::gpu)
-        location_ = device.location;
-    }
-  }
+  explicit PipelineBench(const Settings& settings)
+      : settings_(settings), runtime_(settings.runtime), location_(first_gpu_or_host(runtime_)) {}
 
   /// Along each axis in turn, beside cuFFT, a multiplication and cuFFT.
   void derive(Case job) {
@@ -35,7 +31,8 @@ class PipelineBench {
       fill(runtime_, out, Noise::kernel);
       const Contender peer = contend_derivative(make_cufft(location_.number), job, factors, in.view(), out.view());
       const double peer_seconds = median_seconds(peer, settings_.repeats);
-      add(name, "cufft", NAN, peer_seconds, NAN, derivative_error(in, out, axis), NAN, peer_seconds / seconds);
+      add(name, "cufft",
+          {.run = peer_seconds, .error = derivative_error(in, out, axis), .speedup = peer_seconds / seconds});
     }
   }
 
@@ -88,8 +85,10 @@ class PipelineBench {
       times.push_back(elapsed.count() / kFrames);
       probes.push_back(probe ? seconds_of(probe) * static_cast<double>(job.in_bytes()) / kProbeBytes : NAN);
     }
-    add("stream " + job.name(), "weft", NAN, median(times), NAN, Reference(job).error_of(runtime_, last),
-        median(probes) / median(times), NAN);
+    add("stream " + job.name(), "weft",
+        {.run = median(times),
+         .error = Reference(job).error_of(runtime_, last),
+         .of_ceiling = median(probes) / median(times)});
   }
 
   std::vector<Row> rows;
@@ -153,14 +152,13 @@ class PipelineBench {
     std::optional<Plan> plan;
     const double planning = seconds_of([&] { plan = make(); });
     const double seconds = median_seconds([&] { plan->run(); }, settings_.repeats);
-    add(name, "weft", planning, seconds, plan->predicted_seconds(), error ? error() : NAN, NAN, NAN);
+    add(name, "weft", {planning, seconds, plan->predicted_seconds(), error ? error() : NAN});
     return seconds;
   }
 
-  void add(const std::string& name, const std::string& who, double planning, double seconds, double predicted,
-           double error, double of_ceiling, double speedup) {
+  void add(const std::string& name, const std::string& who, const Measures& measures) {
     const char* memory = !has_gpu() ? "pageable" : name.starts_with("stream") ? "pinned" : "gpu";
-    rows.push_back(comparison_row(name, memory, who, {planning, seconds, predicted, error, of_ceiling, speedup}));
+    rows.push_back(comparison_row(name, memory, who, measures));
   }
 
   const Settings& settings_;
