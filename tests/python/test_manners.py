@@ -54,6 +54,22 @@ def test_kept_plans_make_way_under_a_budget(host, noise):
         weft.configure()
 
 
+def test_a_large_results_memory_is_reused_only_after_its_last_view_is_dropped():
+    def spectrum_of_constant(value):
+        return weft.fft.fft(np.full((4096, 1024), value, np.complex64), norm="forward")
+
+    means = spectrum_of_constant(1)[:, 0]
+    address = means.ctypes.data
+    second = spectrum_of_constant(2)
+    assert np.allclose(means, 1)
+    del means
+    third = spectrum_of_constant(3)
+    assert third.ctypes.data == address
+    assert np.allclose(second.sum(1), 2)
+    assert np.allclose(third.sum(1), 3)
+    assert third.flags.writeable
+
+
 def test_outputs_that_cannot_be_written_are_refused():
     x = np.ones(8, np.complex128)
     frozen = x.copy()

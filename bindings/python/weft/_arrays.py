@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _results
 from ._native import View
 
 # A NumPy array or anything that converts to one, a CuPy array or a PyTorch tensor.
@@ -43,7 +44,7 @@ class Library:
         return bool(array.flags.writeable)
 
     def empty(self, like: Array, shape: Shape, dtype: str) -> Array:
-        return np.empty(shape, dtype)
+        return _results.empty(shape, dtype)
 
     def roll(self, array: Array, shifts: Shape, axes: Shape) -> Array:
         return np.roll(array, shifts, axes)

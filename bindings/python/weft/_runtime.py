@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from . import _native
+from ._results import spare_blocks
 
 _MOST_PLANS = 256
 _LARGEST_SHARE = 1 / 8
@@ -36,8 +37,9 @@ def configure(
 
 
 def clear_cache() -> None:
-    """Frees the plans that were kept from earlier calls, and their memory."""
+    """Frees the plans and the memory that were kept from earlier calls."""
     idle_plans.clear()
+    spare_blocks.clear()
 
 
 def _started() -> _native.Runtime:
