@@ -37,6 +37,7 @@ struct Placement {
 };
 
 /// Gives each GPU a driver and staging threads on its own NUMA node. A negative `cpu_workers` takes what they leave.
+/// Where that makes few staging threads, more share the cores of the driver and of such a worker.
 Placement place_threads(const std::vector<Core>& cores, const std::vector<int>& gpu_numa_nodes, int cpu_workers);
 
 }  // namespace weft::topology

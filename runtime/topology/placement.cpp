@@ -25,6 +25,14 @@ Placement place_threads(const std::vector<Core>& cores, const std::vector<int>& 
   for (int round = 0; gpus > 0 && round < std::min((left - reserved) / gpus, kMostStagers); ++round) {
     for (int gpu = 0; gpu < gpus; ++gpu) placement.stagers[gpu].push_back(take_near(gpu_numa_nodes[gpu]));
   }
+  // With so few, staging is what a job waits for, and a driver or a worker that waits yields its core.
+  constexpr std::size_t kFewStagers = 3;
+  for (int gpu = 0; gpu < gpus; ++gpu) {
+    std::vector<Core>& stagers = placement.stagers[gpu];
+    if (stagers.empty() || stagers.size() > kFewStagers) continue;
+    stagers.push_back(placement.drivers[gpu]);
+    if (cpu_workers < 0 && gpu < std::ssize(free)) stagers.push_back(free[gpu]);
+  }
   // Workers beyond the free cores double up with the drivers.
   free.insert(free.end(), placement.drivers.begin(), placement.drivers.end());
   const int workers = cpu_workers >= 0 ? cpu_workers : std::max(static_cast<int>(free.size()) - gpus, 1);

@@ -29,6 +29,18 @@ TEST_CASE("a GPU's threads have cores of their own on its NUMA node") {
   CHECK(std::set(taken.begin(), taken.end()).size() == cores.size());
 }
 
+TEST_CASE("all of four cores stage, apart from those that the user gave to workers") {
+  const std::vector<Core> cores{{0, 0, 0}, {1, 1, 0}, {2, 2, 0}, {3, 3, 0}};
+  const auto staging_cores = [&](int cpu_workers) {
+    const topology::Placement placement = topology::place_threads(cores, {0}, cpu_workers);
+    std::multiset<unsigned> taken;
+    for (const Core& core : placement.stagers[0]) taken.insert(core.os);
+    return taken;
+  };
+  CHECK(staging_cores(-1) == std::multiset<unsigned>{0, 1, 2, 3});
+  CHECK(staging_cores(1) == std::multiset<unsigned>{1, 2, 3});
+}
+
 TEST_CASE("one core serves a GPU and a worker if it must") {
   const topology::Placement placement = topology::place_threads({{5, 7, 0}}, {0, 0}, -1);
   CHECK(placement.drivers.size() == 2);
