@@ -1,5 +1,6 @@
 #include "plan/cut.hpp"
 
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -93,11 +94,15 @@ class CutSearch {
     const Estimate uncut = estimate(region_.extent);
     const bool uncut_fits = uncut.memory <= memory;
     if (uncut_fits && uncut.serial_seconds < kWakeSeconds) return Cut{region_.extent, uncut.serial_seconds};
+    const bool streams = in_.remote || out_.remote || std::ranges::any_of(sides_, &Route::remote);
+    double yardstick = INFINITY;
     for (std::optional<Estimate> current = uncut; current && current->boxes <= kMostBoxes;
          current = best_halving(current->cut.box)) {
       if (current->memory <= memory && (!best || current->cut.seconds < 0.995 * best->seconds)) best = current->cut;
-      const bool streams = in_.remote || out_.remote || std::ranges::any_of(sides_, &Route::remote);
-      const bool hopeless = best && (current->cut.seconds > 1.15 * best->seconds || (device_.is_gpu() && !streams));
+      // A stream of two boxes mostly fills and drains, so it can be far slower than one box, and many still faster.
+      if (current->memory <= memory && (current->boxes > 1 || !streams))
+        yardstick = std::min(yardstick, current->cut.seconds);
+      const bool hopeless = current->cut.seconds > 1.15 * yardstick || (best && device_.is_gpu() && !streams);
       // The graph of a job on files must not itself outgrow the memory.
       const bool is_fine_enough = (in_.is_on_disk || out_.is_on_disk) && current->boxes >= kMostBoxes / 64;
       if (hopeless || (best && is_fine_enough)) break;

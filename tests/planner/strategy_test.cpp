@@ -115,6 +115,19 @@ TEST_CASE("a streamed convolution does not send its halos again") {
   }
 }
 
+TEST_CASE("a streamed convolution fills a bus that gains little from carrying both directions") {
+  plan::Machine machine = invented_machine(1, 70 * kGiB, 0);
+  const double both = GENERATE(25e9, 26e9, 28e9, 30e9, 44e9);
+  machine.devices[1].pinned = {44e9, 48e9, both};
+  for (const Scenario& job : {convolution({1 << 28}, {1025}), convolution({16384, 16384}, {63, 63}),
+                              convolution({512, 1024, 1024}, {65, 33, 33})}) {
+    INFO(job.text());
+    const plan::Blueprint blueprint = plan_on(job, machine);
+    INFO(blueprint.description);
+    CHECK(0.9 * blueprint.seconds <= static_cast<double>(bytes_of(job.in_shape, job.in_type)) / both);
+  }
+}
+
 TEST_CASE("tiles are spread over all the GPUs, and slow cores are left out") {
   const plan::Machine machine = invented_machine(static_cast<int>(GENERATE(2, 3, 8)), 70 * kGiB, 2);
   const Tally tally(plan_on(convolution({512, 1024, 1024}, {65, 33, 33}), machine), machine);
