@@ -12,7 +12,6 @@
 extern "C" {
 [[gnu::simd("notinbranch")]] float atan2f(float, float) noexcept;
 [[gnu::simd("notinbranch")]] double atan2(double, double) noexcept;
-[[gnu::simd("notinbranch")]] double hypot(double, double) noexcept;
 }
 #endif
 

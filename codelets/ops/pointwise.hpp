@@ -38,6 +38,23 @@ WEFT_HD Real quotient(Real dividend, Real divisor) {
 #endif
 }
 
+/// Its squares neither overflow nor vanish.
+template <class Real>
+WEFT_HD Real magnitude(Complex<Real> value) {
+#ifdef __CUDA_ARCH__
+  const Complex<double> wide = to_complex<double>(value);
+  return static_cast<Real>(sizeof(Real) == 4 ? sqrt(norm(wide)) : hypot(wide.re, wide.im));
+#else
+  // A core's vectors are slow at doubles' roots and slower at hypot, so extreme values are scaled instead.
+  constexpr auto kExtreme = static_cast<Real>(sizeof(Real) == 4 ? 0x1p40 : 0x1p400);
+  constexpr auto kScale = static_cast<Real>(sizeof(Real) == 4 ? 0x1p90 : 0x1p700);
+  const Real size = std::fabs(value.re) + std::fabs(value.im);
+  const Real there = size > kExtreme ? 1 / kScale : size < 1 / kExtreme ? kScale : 1;
+  const Real back = size > kExtreme ? kScale : size < 1 / kExtreme ? 1 / kScale : 1;
+  return square_root(norm(value * there)) * back;
+#endif
+}
+
 /// Minus infinity becomes a NaN, so that it is still noticed.
 template <class Real>
 WEFT_HD Real at_least_zero(Real value) {
@@ -99,12 +116,7 @@ WEFT_HD void with_functor(const PointOp& op, const Roots& roots, Each each) {
         if (2 * at.position == op.shift) at.value = at.value * number.im;
       });
 
-    case PointKind::magnitude:
-      return each([](At at) {
-        // The square of a float always fits a double.
-        const Complex<double> wide = to_complex<double>(at.value);
-        at.value = {static_cast<Real>(sizeof(Real) == 4 ? sqrt(norm(wide)) : hypot(wide.re, wide.im)), 0};
-      });
+    case PointKind::magnitude: return each([](At at) { at.value = {magnitude(at.value), 0}; });
     case PointKind::power: return each([](At at) { at.value = {norm(at.value), 0}; });
     case PointKind::phase:
       return each([](At at) {

@@ -5,6 +5,9 @@
 namespace weft::plan {
 namespace {
 
+/// To move an element that does not lie beside the one before, and so takes no part in a vector.
+constexpr double kScatteredInstructions = 15;
+
 double distinct_bytes(const Walk& walk, const Loops& loops) {
   auto bytes = static_cast<double>(size_of(walk.at.type));
   for (int loop = 0; loop < loops.rank; ++loop)
@@ -42,7 +45,8 @@ SweepLoad::SweepLoad(const Sweep& sweep, const Device& device) {
 ElementLoad load_of(const Step& step) {
   if (const auto* copy = std::get_if<Copy>(&step)) {
     const auto bytes = static_cast<double>(copy->shape.bytes());
-    return {2 * bytes, has_dense_rows(copy->shape) ? 0 : 15 * bytes / static_cast<double>(copy->shape.width)};
+    return {2 * bytes,
+            has_dense_rows(copy->shape) ? 0 : kScatteredInstructions * bytes / static_cast<double>(copy->shape.width)};
   }
   if (const auto* call = std::get_if<Call>(&step)) {
     const auto count = static_cast<double>(call->box.extent.product());
@@ -61,6 +65,7 @@ ElementLoad load_of(const Step& step) {
       count * static_cast<double>(size_of(map.out.at.type) + (map.term_count > 0 ? size_of(map.line.at.type) : 0)),
       count * ((2 + 2 * map.step_count + 5 * map.term_count) * (map.precision == Precision::float32 ? 1 : 2) +
                1500 / static_cast<double>(map.loops.extent[0]))};
+  if (std::abs(map.out.step[0]) > 1) load.instructions += kScatteredInstructions * count;
   for (const PointStep& one : std::span(map.steps, map.step_count)) {
     if (one.uses == PointStep::Uses::array || one.uses == PointStep::Uses::output)
       load.bytes += distinct_bytes(one.walk, map.loops);

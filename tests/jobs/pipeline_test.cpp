@@ -1,5 +1,5 @@
 #include <atomic>
-#include <catch2/catch_test_macros.hpp>
+#include <catch2/catch_template_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <numbers>
@@ -175,6 +175,23 @@ TEST_CASE("the phase is right on the axes, at zero and at infinity", "[devices]"
   for (std::size_t i = 0; i < values.size(); ++i) {
     CAPTURE(values[i]);
     CHECK(std::abs(angles[i] - std::arg(values[i])) < 1e-6);
+  }
+}
+
+TEMPLATE_TEST_CASE("the magnitude is right from the least number to the largest", "[devices]", float, double) {
+  using Limits = std::numeric_limits<TestType>;
+  std::vector<std::complex<TestType>> values;
+  std::vector<TestType> expected;
+  for (int power = Limits::min_exponent - Limits::digits; power < Limits::max_exponent - 2; ++power) {
+    const TestType unit = std::ldexp(TestType{1}, power);
+    values.insert(values.end(), {{3 * unit, -4 * unit}, {0, unit}});
+    expected.insert(expected.end(), {5 * unit, unit});
+  }
+  const Dims shape{std::ssize(values)};
+  const std::vector sizes = result_of<TestType>(Pipeline().magnitude(), ConstView(values.data(), shape), shape);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    CAPTURE(values[i]);
+    REQUIRE(std::abs(sizes[i] - expected[i]) <= 2 * Limits::epsilon() * expected[i]);
   }
 }
 
