@@ -17,7 +17,7 @@ Executable::Executable(const std::shared_ptr<Context>& context, const Planner& p
   const std::shared_ptr<Workspace> shared = siblings > 0 ? nullptr : context->shared_workspace.lock();
   plan::Machine machine = context->machine();
   // Ranks that share a GPU plan at the same time, and so all see the same free memory.
-  const int gpu_users = context->ranks() ? context->ranks()->gpu_users() : 1;
+  const int gpu_users = context->ranks() != nullptr ? context->ranks()->gpu_users() : 1;
   for (int device = 0; device < machine.size(); ++device)
     machine.devices[device].memory = context->available(device, gpu_users) / std::max(siblings, 1);
   const auto fits = [&](const plan::Machine& with) { return fit(planner, with, shared.get(), dry); };

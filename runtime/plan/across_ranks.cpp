@@ -192,7 +192,7 @@ std::optional<Candidate> across_ranks(const ChainProblem& problem, const Machine
     const std::optional<Candidate> resident = with_home(own->device);
     return resident ? resident : with_home(kHost);
   }
-  const std::optional<Candidate> on_host = with_home(kHost);
+  std::optional<Candidate> on_host = with_home(kHost);
   if (!on_host || segments.size() == 1 || on_host->team.size() > 1 || on_host->team.front().device == kHost)
     return on_host;
   // One GPU does the work, so only the messages need cross its bus between the segments.
