@@ -51,7 +51,10 @@ WEFT_HD Real magnitude(Complex<Real> value) {
   const Real size = std::fabs(value.re) + std::fabs(value.im);
   const Real there = size > kExtreme ? 1 / kScale : size < 1 / kExtreme ? kScale : 1;
   const Real back = size > kExtreme ? kScale : size < 1 / kExtreme ? 1 / kScale : 1;
-  return square_root(norm(value * there)) * back;
+  const Real result = square_root(norm(value * there)) * back;
+  // As in hypot, an infinity outweighs a NaN.
+  const bool is_infinite = std::fabs(value.re) == INFINITY || std::fabs(value.im) == INFINITY;
+  return sizeof(Real) == 8 && is_infinite ? INFINITY : result;
 #endif
 }
 

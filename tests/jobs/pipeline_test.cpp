@@ -195,6 +195,14 @@ TEMPLATE_TEST_CASE("the magnitude is right from the least number to the largest"
   }
 }
 
+TEST_CASE("in double precision, an infinite part makes the magnitude infinite beside a NaN", "[devices]") {
+  const std::vector<std::complex<double>> values{{INFINITY, NAN}, {NAN, -INFINITY}, {1, NAN}};
+  const std::vector sizes = result_of<double>(Pipeline().magnitude(), ConstView(values.data(), {3}), {3});
+  CHECK(sizes[0] == INFINITY);
+  CHECK(sizes[1] == INFINITY);
+  CHECK(std::isnan(sizes[2]));
+}
+
 TEST_CASE("real and imaginary parts may be separate arrays, in place or not", "[devices]") {
   const bool in_place = GENERATE(false, true);
   Random random(1);
