@@ -139,7 +139,13 @@ Session::~Session() {
 }
 
 std::unique_ptr<Ranks::Message> Session::prepare(const Parcel& parcel) const {
-  return std::make_unique<StarpuMessage>(parcel, communicator_);
+  // StarPU-MPI files waiting sends and early arrivals in one table, by peer and tag alone. A receive that starts after
+  // a send with its tag would take that send for its message, so the two directions never share a tag.
+  int rank = 0;
+  MPI_Comm_rank(communicator_, &rank);
+  Parcel tagged = parcel;
+  tagged.tag = 2 * parcel.tag + (parcel.is_sent == (rank < parcel.peer) ? 1 : 0);
+  return std::make_unique<StarpuMessage>(tagged, communicator_);
 }
 
 }  // namespace weft::mpi
