@@ -1,5 +1,5 @@
-weft_layer(spec SOURCES box.cpp bundle.cpp copy.cpp cpu_method.cpp direct_call.cpp epilogue.cpp gpu_method.cpp
-  on_chip.cpp on_chip_pair.cpp on_chip_split.cpp on_chip_tile.cpp sweep.cpp types.cpp walk.cpp)
+weft_layer(spec SOURCES box.cpp bundle.cpp copy.cpp cpu_method.cpp direct_call.cpp epilogue.cpp gathering.cpp
+  gpu_method.cpp on_chip.cpp on_chip_pair.cpp on_chip_split.cpp on_chip_tile.cpp sweep.cpp types.cpp walk.cpp)
 target_include_directories(weft_spec PUBLIC spec/include)
 
 weft_layer(ops USES spec)
@@ -21,8 +21,8 @@ endforeach()
 
 if(WEFT_CUDA)
   weft_layer(cuda
-    SOURCES backend.cpp contest.cpp cufft_plan.cpp cufft_routines.cpp device.cpp elementwise.cu line_kernels.cu
-      on_chip_routine.cpp on_chip_tile.cu
+    SOURCES backend.cpp contest.cpp copy_kernels.cu cufft_plan.cpp cufft_routines.cpp device.cpp elementwise.cu
+      line_kernels.cu on_chip_routine.cpp on_chip_tile.cu plain_lines.cu
     USES ops LIBRARIES CUDA::cudart CUDA::cufft)
   foreach(real float double)
     foreach(part RANGE 3)

@@ -91,7 +91,7 @@ part_stress() {
 
 part_sanitize() {
   local sanitizer=(compute-sanitizer --error-exitcode 1 --report-api-errors no)
-  check memcheck WEFT_TEST_DEVICES=gpu WEFT_TEST_EFFORT=0.5 "${sanitizer[@]}" --tool memcheck job_tests 'random*,[fused]'
+  check memcheck WEFT_TEST_DEVICES=gpu WEFT_TEST_EFFORT=0.5 "${sanitizer[@]}" --tool memcheck job_tests 'random*,[fused],[gathered]'
   check racecheck WEFT_TEST_DEVICES=gpu "${sanitizer[@]}" --tool racecheck job_tests '[fused]'
   finish
 }

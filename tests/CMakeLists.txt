@@ -24,9 +24,9 @@ target_compile_options(weft_rig PRIVATE -O1)
 weft_set_warnings(weft_rig)
 
 weft_test_program(job_tests LIBRARIES weft_rig
-  SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/huge_test.cpp jobs/iterated_test.cpp
-    jobs/pipeline_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/stream_test.cpp jobs/stress_test.cpp
-    jobs/transform_test.cpp)
+  SOURCES jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp jobs/gathered_test.cpp jobs/huge_test.cpp
+    jobs/iterated_test.cpp jobs/pipeline_test.cpp jobs/property_test.cpp jobs/refusal_test.cpp jobs/stream_test.cpp
+    jobs/stress_test.cpp jobs/transform_test.cpp)
 if(WEFT_MPI)
   weft_test_program(rank_tests LIBRARIES weft_rig weft::mpi SOURCES ranks/boxes.cpp ranks/failure_test.cpp ranks/main.cpp ranks/results_test.cpp)
   foreach(ranks 1 2 3 4 6)
@@ -63,14 +63,14 @@ endfunction()
 weft_test(planner planner_tests *)
 weft_test(process process_tests *)
 weft_test(faults fault_tests *)
-weft_test(cpu job_tests ~[huge]~[fused])
+weft_test(cpu job_tests ~[huge]~[fused]~[gathered])
 foreach(nodes 2 3 4)
   weft_test(${nodes}-numa-nodes job_tests [devices],[long],[stress] WEFT_TEST_DEVICES=${nodes}-nodes
     "HWLOC_SYNTHETIC=pack:${nodes} [numa(memory=4GB)] core:1 pu:1" STARPU_USE_NUMA=1 STARPU_WORKERS_NOBIND=1
     STARPU_HOSTNAME=synthetic-${nodes} WEFT_TEST_EFFORT=0.5)
   set_tests_properties(${nodes}-numa-nodes PROPERTIES PROCESSORS ${nodes})
 endforeach()
-weft_test(gpu job_tests [devices],[long],[lengths],[fused],[huge] WEFT_TEST_DEVICES=gpu)
+weft_test(gpu job_tests [devices],[long],[lengths],[fused],[gathered],[huge] WEFT_TEST_DEVICES=gpu)
 weft_test(gpu-faults fault_tests * WEFT_TEST_DEVICES=gpu)
 weft_test(gpu-and-cpu job_tests [devices],[long] WEFT_TEST_DEVICES=gpu+cpu)
 if(WEFT_CUDA)

@@ -1,6 +1,6 @@
 #include "cuda/check.hpp"
+#include "cuda/copy_kernels.hpp"
 #include "cuda/elementwise.hpp"
-#include "cuda/line_kernels.hpp"
 #include "cuda/routines.hpp"
 
 namespace weft::cuda {

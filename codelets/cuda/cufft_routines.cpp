@@ -1,6 +1,8 @@
+#include "cuda/copy_kernels.hpp"
 #include "cuda/line_kernels.hpp"
 #include "cuda/routines.hpp"
 #include "spec/box.hpp"
+#include "spec/gathering.hpp"
 
 namespace weft::cuda {
 namespace {
@@ -18,6 +20,12 @@ CufftSide side_of(const DirectCall& call, Index IoAxis::* stride, Index fastest_
   return side;
 }
 
+/// The rows of an array, `distance` apart, or else the frames.
+CufftSide side_of(const Gathering& gathering, Index distance, bool is_real) {
+  const Index pitch = distance > 0 ? distance : is_real ? gathering.real_pitch : gathering.pitch;
+  return gathering.interleaved ? CufftSide{{pitch}, gathering.lines, 1} : CufftSide{{pitch}, 1, pitch};
+}
+
 }  // namespace
 
 Routine direct_routine(const DirectCall& call, Resources& resources) {
@@ -32,65 +40,72 @@ Routine direct_routine(const DirectCall& call, Resources& resources) {
   resources.need_work(plan.work_bytes());
   return [&plan, call](const Bindings& bindings) {
     const Sweep& sweep = call.sweep;
-    if (call.copy_first) copy(*call.copy_first, bindings);
+    if (call.copy_first) copy_scaled(*call.copy_first, sweep.scale, bindings);
     if (sweep.transform == Transform::real_inverse) make_hermitian(call, bindings);
     for_each_offset(call.loops, call.loops.extent.size(), [&](Index in, Index out) {
       plan.run(sweep.transform, bindings.address(sweep.in) + in, bindings.address(sweep.out) + out, bindings.work,
                bindings.stream);
     });
-    if (sweep.scale != 1) scale(call.result, sweep.scale, bindings);
+    if (sweep.scale != 1 && !call.copy_first) copy_scaled(call.result, sweep.scale, bindings);
   };
 }
 
 Routine gathered_routine(const Sweep& sweep, Resources& resources) {
+  const Gathering gathering = gathering_of(sweep);
   const Index lines = line_count(sweep);
-  const bool from_real = sweep.transform == Transform::real_forward;
-  const bool to_real = sweep.transform == Transform::real_inverse;
-  LineChunk chunk;
-  chunk.pitch = from_real || to_real ? sweep.length / 2 + 1 : sweep.length;
-  const Index line_bytes = chunk.pitch * width_of(complex_type(sweep.precision));
-  chunk.count = ceil_div(lines, ceil_div(lines, std::max<Index>(kGatheredBytes / line_bytes, 1)));
-  chunk.interleaved = chunk.count >= 8 && (loads_columns(sweep) || stores_columns(sweep));
-  const Index frame_bytes = round_up(chunk.count * line_bytes, 256);
-
+  const Index frame_bytes = round_up(bytes_of({gathering.lines, gathering.pitch}, complex_type(sweep.precision)), 256);
+  const bool reads_array = gathering.in_distance > 0;
+  const bool writes_array = gathering.out_distance > 0;
   // A transform of one point changes nothing, but a real one still changes the frames' type.
-  const bool changes_type = (from_real || to_real) && sweep.length > 1;
-  if (sweep.length == 1) chunk.interleaved = false;
-  const Index frames_bytes = changes_type ? 2 * frame_bytes : frame_bytes;
-  const CufftPlan* plan = nullptr;
-  if (sweep.transform != Transform::none && sweep.length > 1) {
-    const auto side = [&](bool real) {
-      const Index pitch = real ? 2 * chunk.pitch : chunk.pitch;
-      return chunk.interleaved ? CufftSide{{pitch}, chunk.count, 1} : CufftSide{{pitch}, 1, pitch};
-    };
-    plan = &resources.plan(
-        {plan_kind(sweep.transform), sweep.precision, {sweep.length}, side(from_real), side(to_real), chunk.count});
-  }
-  resources.need_work(frames_bytes + (plan == nullptr ? 0 : plan->work_bytes()));
+  const bool changes_type = is_real(sweep.transform) && sweep.length > 1;
+  const Index results_offset = changes_type && !reads_array && !writes_array ? frame_bytes : 0;
+  const Index work_offset = results_offset + frame_bytes;
+  resources.need_work(work_offset);
+
+  const auto plan_for = [&](Index count) -> const CufftPlan* {
+    if (sweep.transform == Transform::none || sweep.length == 1) return nullptr;
+    const CufftPlan& plan =
+        resources.plan({plan_kind(sweep.transform),
+                        sweep.precision,
+                        {sweep.length},
+                        side_of(gathering, gathering.in_distance, sweep.transform == Transform::real_forward),
+                        side_of(gathering, gathering.out_distance, sweep.transform == Transform::real_inverse),
+                        count});
+    resources.need_work(work_offset + plan.work_bytes());
+    return &plan;
+  };
+  const CufftPlan* full_plan = plan_for(gathering.lines);
+  // Only the frames have room for lines past the last.
+  const CufftPlan* last_plan = reads_array || writes_array ? plan_for((lines - 1) % gathering.lines + 1) : full_plan;
 
   SweepTables tables;
   if (sweep.fold || sweep.unfold) tables.twist = resources.roots(ops::twist_modulus(sweep.length));
   if (sweep.twiddle.exponent != Twiddle::Exponent::none) tables.twiddles = resources.roots(sweep.twiddle.modulus);
 
   Sweep loading = sweep;
-  if (from_real && !changes_type) loading.transform = Transform::forward;
+  if (sweep.transform == Transform::real_forward && !changes_type) loading.transform = Transform::forward;
+  if (!writes_array) loading.scale = 1;
   return [=](const Bindings& bindings) {
-    std::byte* frames = bindings.work;
-    std::byte* results = changes_type ? frames + frame_bytes : frames;
-    const auto transform = [&](Transform direction) {
-      if (plan != nullptr) plan->run(direction, frames, results, frames + frames_bytes, bindings.stream);
-    };
-    for (LineChunk part = chunk; part.first < lines; part.first += part.count) {
-      gather(loading, part, tables, frames, bindings);
+    for (LineChunk chunk{0, gathering}; chunk.first < lines; chunk.first += gathering.lines) {
+      const auto rows_of = [&](const Operand& array, Index distance) {
+        return bindings.address(array) + chunk.first * distance * width_of(array.type);
+      };
+      std::byte* frames = reads_array ? rows_of(sweep.in, gathering.in_distance) : bindings.work;
+      std::byte* results = writes_array ? rows_of(sweep.out, gathering.out_distance) : bindings.work + results_offset;
+      const CufftPlan* plan = chunk.first + gathering.lines < lines ? full_plan : last_plan;
+      const auto transform = [&](Transform direction) {
+        if (plan != nullptr) plan->run(direction, frames, results, bindings.work + work_offset, bindings.stream);
+      };
+      if (!reads_array) gather(loading, chunk, tables, frames, bindings);
       if (sweep.transform == Transform::convolve) {
         transform(Transform::forward);
-        multiply(sweep, part, frames, bindings);
+        multiply(sweep, chunk, frames, bindings);
         transform(Transform::inverse);
       } else {
-        if (sweep.filters_loads) multiply(sweep, part, frames, bindings);
+        if (sweep.filters_loads) multiply(sweep, chunk, frames, bindings);
         transform(sweep.transform);
       }
-      scatter(sweep, part, tables, results, bindings);
+      if (!writes_array) scatter(sweep, chunk, tables, results, bindings);
     }
   };
 }

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "cuda/check.hpp"
-#include "cuda/line_kernels.hpp"
+#include "cuda/copy_kernels.hpp"
 
 namespace weft::cuda {
 

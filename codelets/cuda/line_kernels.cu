@@ -1,57 +1,7 @@
-#include "cuda/launch.cuh"
-#include "cuda/line_kernels.hpp"
-#include "ops/line.hpp"
-#include "spec/box.hpp"
+#include "cuda/chunk_walk.cuh"
 
 namespace weft::cuda {
 namespace {
-
-constexpr int kSamplesPerThread = 8;
-
-/// How the threads of a grid share a chunk's samples. A block takes a patch of lines and samples.
-struct ChunkWalk {
-  Sweep sweep;
-  LineChunk chunk;
-  Index lines;    ///< in the sweep
-  Index samples;  ///< to visit in each
-  int block_lines;
-  unsigned line_blocks;
-  unsigned sample_blocks;
-
-  ChunkWalk(const Sweep& of, const LineChunk& part, Index visits)
-      : sweep(of), chunk(part), lines(line_count(of)), samples(visits) {
-    const auto covering = [](Index count, int most) {
-      return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min<Index>(count, most))));
-    };
-    block_lines = chunk.interleaved ? covering(chunk.count, 64)
-                                    : kThreads / covering(samples <= 32 ? samples : ceil_div(samples, 4), kThreads);
-    line_blocks = ceil_div(chunk.count, block_lines);
-    sample_blocks = ceil_div(samples, kThreads / block_lines * kSamplesPerThread);
-  }
-
-  [[nodiscard]] Index blocks() const { return Index{line_blocks} * sample_blocks; }
-
-  /// Calls `visit(origin, exists, sample, slot)`, where `slot` is the sample's index in the frames.
-  template <class Visit>
-  __device__ void operator()(bool real_frames, Visit visit) const {
-    const unsigned span = kThreads / block_lines;
-    const Index line = chunk.interleaved ? Index{blockIdx.x % line_blocks} * block_lines + threadIdx.x % block_lines
-                                         : Index{blockIdx.x / sample_blocks} * block_lines + threadIdx.x / span;
-    const Index start = chunk.interleaved
-                            ? Index{blockIdx.x / line_blocks} * span * kSamplesPerThread + threadIdx.x / block_lines
-                            : Index{blockIdx.x % sample_blocks} * span * kSamplesPerThread + threadIdx.x % span;
-    if (line >= chunk.count) return;
-    const bool exists = chunk.first + line < lines;
-    const LineOrigin origin = ops::locate(sweep, static_cast<std::uint64_t>(exists ? chunk.first + line : 0));
-    const Index pitch = real_frames ? 2 * chunk.pitch : chunk.pitch;
-#pragma unroll 4
-    for (int round = 0; round < kSamplesPerThread; ++round) {
-      const Index sample = start + round * span;
-      if (sample >= samples) continue;
-      visit(origin, exists, sample, chunk.interleaved ? sample * chunk.count + line : line * pitch + sample);
-    }
-  }
-};
 
 template <class Real>
 __device__ __noinline__ Complex<Real> load_converting(DType type, const void* data, Index index) {
@@ -78,7 +28,7 @@ __global__ void gather_kernel(const __grid_constant__ ChunkWalk walk, ops::Roots
     } else if (origin.read + sample >= sweep.conjugate_loads_from) {
       value = conj(value);
     }
-    if (sweep.transform == Transform::real_inverse && (sample == 0 || 2 * sample == sweep.length)) value.im = 0;
+    if (lacks_imaginary_part(sweep, sample)) value.im = 0;
     if (real_frames) {
       static_cast<Real*>(frames)[slot] = value.re;
     } else {
@@ -147,93 +97,28 @@ __global__ void hermitian_kernel(const __grid_constant__ Sweep sweep, IoAxis slo
   }
 }
 
-/// A CopyShape in a form that a kernel can take, fastest axis first.
-struct ElementWalk {
-  int rank;
-  std::uint64_t count;
-  std::uint64_t extent[Dims::kCapacity]{};
-  Index from[Dims::kCapacity]{};
-  Index to[Dims::kCapacity]{};
-
-  explicit ElementWalk(const CopyShape& shape) : rank(shape.extent.size()), count(shape.extent.product()) {
-    std::reverse_copy(shape.extent.begin(), shape.extent.end(), extent);
-    std::reverse_copy(shape.from.begin(), shape.from.end(), from);
-    std::reverse_copy(shape.to.begin(), shape.to.end(), to);
-  }
-
-  [[nodiscard]] Index blocks() const { return ceil_div(static_cast<Index>(count), kThreads * kSamplesPerThread); }
-};
-
-/// Loads all of a thread's elements before it stores any, which keeps enough of them in flight.
-template <class Element, class Map>
-__global__ void map_kernel(const __grid_constant__ ElementWalk walk, const std::byte* from, std::byte* to, Map map) {
-  const std::uint64_t start = std::uint64_t{blockIdx.x} * kThreads * kSamplesPerThread + threadIdx.x;
-  Element values[kSamplesPerThread];
-  Index targets[kSamplesPerThread];
-#pragma unroll
-  for (int round = 0; round < kSamplesPerThread; ++round) {
-    std::uint64_t index = start + round * kThreads;
-    if (index >= walk.count) continue;
-    Index source = 0;
-    targets[round] = 0;
-#pragma unroll 1
-    for (int axis = 0; axis < walk.rank; ++axis) {
-      const std::uint64_t rest = axis + 1 < walk.rank ? index / walk.extent[axis] : 0;
-      const auto position = static_cast<Index>(index - rest * walk.extent[axis]);
-      source += position * walk.from[axis];
-      targets[round] += position * walk.to[axis];
-      index = rest;
-    }
-    values[round] = *reinterpret_cast<const Element*>(from + source);
-  }
-#pragma unroll
-  for (int round = 0; round < kSamplesPerThread; ++round) {
-    if (start + round * kThreads < walk.count) *reinterpret_cast<Element*>(to + targets[round]) = map(values[round]);
-  }
-}
-
-struct Identity {
-  template <class Element>
-  __device__ Element operator()(Element value) const {
-    return value;
-  }
-};
-
-template <class Real>
-struct Times {
-  Real factor;
-  template <class Element>
-  __device__ Element operator()(Element value) const {
-    return value * factor;
-  }
-};
-
-template <class Element, class Map>
-void map_elements(const CopyShape& shape, const std::byte* from, std::byte* to, void* stream, Map map) {
-  const ElementWalk walk(shape);
-  launch(map_kernel<Element, Map>, walk.blocks(), stream, walk, from, to, map);
-}
-
 bool is_single(const Sweep& sweep) { return sweep.precision == Precision::float32; }
 
 }  // namespace
 
 void gather(const Sweep& sweep, const LineChunk& chunk, const SweepTables& tables, void* frames,
             const Bindings& bindings) {
-  const ChunkWalk walk(sweep, chunk, sweep.fold ? sweep.length : samples_in(sweep));
+  const ChunkWalk walk(sweep, chunk, sweep.fold ? sweep.length : samples_in(sweep), loads_columns(sweep));
+  if (is_plain(sweep)) return gather_plain(walk, frames, bindings);
   launch(is_single(sweep) ? gather_kernel<float> : gather_kernel<double>, walk.blocks(), bindings.stream, walk,
          tables.twist, real_type(sweep.precision), complex_type(sweep.precision), bindings.address(sweep.in), frames);
 }
 
 void multiply(const Sweep& sweep, const LineChunk& chunk, void* frames, const Bindings& bindings) {
-  const ChunkWalk walk(sweep, chunk, sweep.length);
+  const ChunkWalk walk(sweep, chunk, sweep.length, false);
   launch(is_single(sweep) ? multiply_kernel<float> : multiply_kernel<double>, walk.blocks(), bindings.stream, walk,
          bindings.address(sweep.filter), frames);
 }
 
 void scatter(const Sweep& sweep, const LineChunk& chunk, const SweepTables& tables, const void* frames,
              const Bindings& bindings) {
-  const ChunkWalk walk(sweep, chunk, sweep.unfold ? sweep.length : samples_out(sweep));
+  const ChunkWalk walk(sweep, chunk, sweep.unfold ? sweep.length : samples_out(sweep), stores_columns(sweep));
+  if (is_plain(sweep)) return scatter_plain(walk, frames, bindings);
   launch(is_single(sweep) ? scatter_kernel<float> : scatter_kernel<double>, walk.blocks(), bindings.stream, walk,
          tables, is_complex(sweep.out.type), frames, bindings.address(sweep.out), bindings.not_finite);
 }
@@ -244,27 +129,6 @@ void make_hermitian(const DirectCall& call, const Bindings& bindings) {
   const Index lines = line_count(call.sweep) * slow.extent * fast.extent;
   launch(is_single(call.sweep) ? hermitian_kernel<float> : hermitian_kernel<double>, ceil_div(lines, kThreads),
          bindings.stream, call.sweep, slow, fast, lines, bindings.address(call.sweep.in));
-}
-
-void copy(const CopyShape& shape, const std::byte* from, std::byte* to, void* stream) {
-  switch (shape.width) {
-    case 1: return map_elements<std::uint8_t>(shape, from, to, stream, Identity{});
-    case 2: return map_elements<std::uint16_t>(shape, from, to, stream, Identity{});
-    case 4: return map_elements<std::uint32_t>(shape, from, to, stream, Identity{});
-    case 8: return map_elements<std::uint64_t>(shape, from, to, stream, Identity{});
-    default: return map_elements<uint4>(shape, from, to, stream, Identity{});
-  }
-}
-
-void scale(const Copy& region, double factor, const Bindings& bindings) {
-  std::byte* data = bindings.address(region.to);
-  const Times<float> single{static_cast<float>(factor)};
-  switch (region.to.type) {
-    case DType::float32: return map_elements<float>(region.shape, data, data, bindings.stream, single);
-    case DType::float64: return map_elements<double>(region.shape, data, data, bindings.stream, Times<double>{factor});
-    case DType::complex64: return map_elements<Complex<float>>(region.shape, data, data, bindings.stream, single);
-    default: return map_elements<Complex<double>>(region.shape, data, data, bindings.stream, Times<double>{factor});
-  }
 }
 
 }  // namespace weft::cuda

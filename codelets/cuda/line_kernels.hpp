@@ -3,15 +3,14 @@
 
 #include "ops/roots.hpp"
 #include "spec/direct_call.hpp"
+#include "spec/gathering.hpp"
 
 namespace weft::cuda {
 
-/// Lines [first, first + count) of a sweep, held in the work area. Lines past the sweep's last are zero.
+/// The lines of a sweep that the frames hold at one time. Lines past the sweep's last are zero.
 struct LineChunk {
   Index first = 0;
-  Index count = 0;
-  bool interleaved = false;  ///< sample by sample, rather than line by line
-  Index pitch = 0;           ///< complex elements from one line to the next, unless interleaved
+  Gathering frames;
 };
 
 struct SweepTables {
@@ -19,7 +18,7 @@ struct SweepTables {
   ops::Roots twiddles;
 };
 
-/// Converts, extends, conjugates and folds the input into `frames`.
+/// Converts, extends, conjugates and folds the input into `frames`. Only a plain sweep may have a scale.
 void gather(const Sweep& sweep, const LineChunk& chunk, const SweepTables& tables, void* frames,
             const Bindings& bindings);
 
@@ -32,14 +31,5 @@ void scatter(const Sweep& sweep, const LineChunk& chunk, const SweepTables& tabl
 /// Replaces the DC and Nyquist planes of a real inverse transform's input by their Hermitian parts. NumPy ignores the
 /// rest, but what cuFFT makes of it depends on the length.
 void make_hermitian(const DirectCall& call, const Bindings& bindings);
-
-void copy(const CopyShape& shape, const std::byte* from, std::byte* to, void* stream);
-
-inline void copy(const Copy& step, const Bindings& bindings) {
-  copy(step.shape, bindings.address(step.from), bindings.address(step.to), bindings.stream);
-}
-
-/// Multiplies the elements that `region` writes.
-void scale(const Copy& region, double factor, const Bindings& bindings);
 
 }  // namespace weft::cuda

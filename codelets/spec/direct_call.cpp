@@ -1,6 +1,7 @@
 #include "spec/direct_call.hpp"
 
 #include "spec/box.hpp"
+#include "spec/gathering.hpp"
 
 namespace weft {
 namespace {
@@ -100,11 +101,18 @@ Copy elements_of(const Sweep& sweep, bool from_input) {
   return {from_input ? sweep.in : sweep.out, sweep.out, copy_shape(extent, from, to, sweep.out.type)};
 }
 
+bool gains_by_gathering(const Sweep& sweep) {
+  if (loads_columns(sweep) || stores_columns(sweep)) return !cufft_suits_columns(sweep);
+  // One trip then both spares the input and scales it.
+  return sweep.transform == Transform::real_inverse && sweep.scale != 1 && gathering_of(sweep).out_distance > 0;
+}
+
 }  // namespace
 
 std::optional<DirectCall> find_direct_call(std::span<const Step> steps) {
   for (std::size_t count = run_length(steps); count > 0; --count) {
     const auto& first = std::get<Sweep>(steps.front());
+    if (count == 1 && gains_by_gathering(merge_batch(first))) break;
     const auto& last = std::get<Sweep>(steps[count - 1]);
     const bool to_real = last.transform == Transform::real_inverse;
     DirectCall call;

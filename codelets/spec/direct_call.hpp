@@ -8,9 +8,6 @@
 
 namespace weft {
 
-/// Sweeps that no direct call can do are gathered for cuFFT in chunks of about this size, or of one line.
-inline constexpr Index kGatheredBytes = Index{128} << 20;
-
 /// A loop over the input and the output, with strides in elements.
 struct IoAxis {
   Index extent = 1;
@@ -26,12 +23,13 @@ struct DirectCall {
   IoAxis batch;
 
   // What is left to the caller, besides the scale.
-  std::optional<Copy> copy_first;  ///< since a real inverse transform overwrites its input
+  std::optional<Copy> copy_first;  ///< since a real inverse transform overwrites its input; it takes the scale
   CopyShape loops;                 ///< further batch axes, in bytes
   Copy result;                     ///< the elements to scale, as a copy onto themselves
 };
 
 /// The call that replaces the most sweeps from the start of `steps`, within what cuFFT's layouts can express.
+/// Empty too where gathering the lines is faster.
 std::optional<DirectCall> find_direct_call(std::span<const Step> steps);
 
 }  // namespace weft

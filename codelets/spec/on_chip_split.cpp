@@ -168,6 +168,9 @@ bool append(const Sweep& unmerged, Index shared_limit, Index work_offset, OnChip
     sequence.parts.push_back({sweep, *launch});
     return true;
   }
+  // The parts would take a sector for each sample of the side that lies in rows.
+  const bool transposes = loads_columns(sweep) != stores_columns(sweep) && sweep.batch[0].extent >= 8;
+  if (transposes && work_offset == 0) return false;
   const Index n1 =
       is_fusable(sweep) && shared_limit > 0 && sweep.length > kLongestWideColumn ? first_factor(sweep.length) : 0;
   if (n1 == 0 || sweep.batch_rank == Sweep::kMaxBatchRank) return false;

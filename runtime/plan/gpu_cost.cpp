@@ -3,6 +3,7 @@
 #include "plan/step_load.hpp"
 #include "plan/task_cost.hpp"
 #include "spec/factors.hpp"
+#include "spec/gathering.hpp"
 #include "spec/gpu_method.hpp"
 #include "spec/on_chip_pair.hpp"
 
@@ -73,19 +74,19 @@ TaskCost gpu_sweep_cost(const Sweep& sweep, const GpuMethod& method, const Devic
   const double trip = 2 * frame_bytes / device.bandwidth;
   if (method.direct) {
     const auto calls = static_cast<double>(method.direct->loops.extent.product());
-    TaskCost cost{
-        (method.direct->sweep.scale == 1 ? 0 : trip) + (method.direct->copy_first ? trip : 0) + calls * kLaunchSeconds,
-        0};
+    TaskCost cost{(method.direct->sweep.scale != 1 || method.direct->copy_first ? trip : 0) + calls * kLaunchSeconds,
+                  0};
     for (const IoAxis& axis : method.direct->axes) {
       cost.seconds += 1.12 * trip * cufft_trips(axis.extent, axis.out != 1) + kLaunchSeconds;
       cost.work_bytes = std::max(cost.work_bytes, cufft_work(axis.extent, frame_bytes / calls));
     }
     return cost;
   }
-  const double trips =
-      3 + transforms_of(sweep) * cufft_trips(sweep.length, loads_columns(sweep)) + (load.filter_bytes > 0 ? 1.5 : 0);
-  const double line_bytes = frame_bytes / static_cast<double>(line_count(sweep));
-  const double chunk = std::min(frame_bytes, std::max(static_cast<double>(kGatheredBytes), line_bytes));
+  const Gathering gathering = gathering_of(merge_batch(sweep));
+  const double moves = !is_plain(sweep) ? 3 : gathering.in_distance + gathering.out_distance > 0 ? 1.2 : 2.4;
+  const double trips = moves + transforms_of(sweep) * cufft_trips(sweep.length, gathering.interleaved) +
+                       (load.filter_bytes > 0 ? 1.5 : 0);
+  const double chunk = static_cast<double>(gathering.lines * gathering.pitch) * load.point_bytes;
   return {trips * trip + 4 * kLaunchSeconds, 2 * static_cast<Index>(chunk) + cufft_work(sweep.length, chunk)};
 }
 

@@ -27,12 +27,6 @@ std::string check_on(Location gpu, const Scenario& job) {
   return plan.describe();
 }
 
-Location require_gpu() {
-  const Location gpu = require_own_memories(1).front();
-  if (gpu.kind != Location::Kind::gpu) SKIP("needs a GPU");
-  return gpu;
-}
-
 /// Forward, multiply and inverse at exactly the length of `axis`, which the planner would choose for a convolution.
 void check_cyclic_shift(Location gpu, const Dims& shape, int axis, DType type) {
   Random random(1);

@@ -78,6 +78,12 @@ std::vector<Location> require_own_memories(std::size_t count) {
   return own_memories();
 }
 
+Location require_gpu() {
+  const Location gpu = require_own_memories(1).front();
+  if (gpu.kind != Location::Kind::gpu) SKIP("needs a GPU");
+  return gpu;
+}
+
 Plan plan_with_budget(RuntimeOptions options, Index budget, const std::function<Plan(const Runtime&)>& plan) {
   for (int attempt = 1;; ++attempt) {
     options.gpu_memory = std::max<Index>(budget, 1);

@@ -17,6 +17,9 @@ std::vector<Location> own_memories();
 /// Skips the test if there are fewer than `count`.
 std::vector<Location> require_own_memories(std::size_t count);
 
+/// The first of them. Skips the test unless it is a GPU.
+Location require_gpu();
+
 /// Plans under a budget that forces a cut: `budget`, or what a refusal of that says is needed.
 Plan plan_with_budget(RuntimeOptions options, Index budget, const std::function<Plan(const Runtime&)>& plan);
 
