@@ -53,17 +53,32 @@ __device__ __forceinline__ ops::Tally<What> tally(const ops::ReduceCall& call, c
     in += run.line + run.begin * stride;
     sums = ops::Tally<What>::starting_at(ops::widened(*in), call.index_of(run.begin));
     in += first * stride;
-    double at = call.index_of(run.begin + first);
-    const auto step = static_cast<double>(gap * call.reduce.what.index_step);
     const auto count = static_cast<int>(run.end - run.begin);
+    if constexpr (ops::Tally<What>::kExtremum && !ops::Tally<What>::kMoments &&
+                  std::is_same_v<decltype(in), const float*>) {
+      // Converting each sample to a double would take longer than loading it.
+      constexpr auto kSign = static_cast<float>(ops::Tally<What>::kSign);
+      auto best = static_cast<float>(sums.best);
+      int winner = 0;
+#pragma unroll 16
+      for (int i = first; i < count; i += gap, in += gap * stride) {
+        const bool wins = ops::beats(kSign * *in, best);
+        best = wins ? kSign * *in : best;
+        winner = wins ? i : winner;
+      }
+      sums = ops::Tally<What>::starting_at(kSign * best, call.index_of(run.begin + winner));
+    } else {
+      double at = call.index_of(run.begin + first);
+      const auto step = static_cast<double>(gap * call.reduce.what.index_step);
 #pragma unroll 8
-    for (int i = first; i < count; i += gap, in += gap * stride, at += step)
-      sums.add(ops::widened(*in), run.begin + i, at, call);
+      for (int i = first; i < count; i += gap, in += gap * stride, at += step)
+        sums.add(ops::widened(*in), run.begin + i, at, call);
+    }
   });
   return sums;
 }
 
-/// `team` threads share each run: one, or a warp.
+/// `team` threads share each run: one, or all or part of a warp.
 template <Statistic What>
 __global__ void __launch_bounds__(kThreads, 4)
     reduce_kernel(const __grid_constant__ ops::ReduceCall call, Index turns, unsigned team) {
@@ -107,7 +122,9 @@ void enqueue(const ops::MapCall& call, void* stream) {
 void enqueue(const ops::ReduceCall& call, void* stream) {
   const Index turns = row_count(call.reduce.loops) * call.reduce.loops.extent[0];
   if (call.reduce.what.slides) return launch(slide_kernel, ceil_div(turns, kThreads), stream, call, turns);
-  const unsigned team = call.runs_are_rows() ? kWarp : 1;
+  // Smaller teams spend less on merging, if there are runs enough to fill the GPU with them.
+  constexpr Index kManyRuns = 1 << 15;
+  const unsigned team = !call.runs_are_rows() ? 1 : turns < kManyRuns ? kWarp : kWarp / 4;
   ops::with_statistic(call.reduce.what.statistic, [&](auto what) {
     launch(reduce_kernel<decltype(what)::value>, ceil_div(turns * team, kThreads), stream, call, turns, team);
   });

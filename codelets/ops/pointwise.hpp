@@ -43,7 +43,7 @@ template <class Real>
 WEFT_HD Real magnitude(Complex<Real> value) {
 #ifdef __CUDA_ARCH__
   const Complex<double> wide = to_complex<double>(value);
-  return static_cast<Real>(sizeof(Real) == 4 ? sqrt(norm(wide)) : hypot(wide.re, wide.im));
+  const auto result = static_cast<Real>(sizeof(Real) == 4 ? sqrt(norm(wide)) : hypot(wide.re, wide.im));
 #else
   // A core's vectors are slow at doubles' roots and slower at hypot, so extreme values are scaled instead.
   constexpr auto kExtreme = static_cast<Real>(sizeof(Real) == 4 ? 0x1p40 : 0x1p400);
@@ -52,10 +52,11 @@ WEFT_HD Real magnitude(Complex<Real> value) {
   const Real there = size > kExtreme ? 1 / kScale : size < 1 / kExtreme ? kScale : 1;
   const Real back = size > kExtreme ? kScale : size < 1 / kExtreme ? 1 / kScale : 1;
   const Real result = square_root(norm(value * there)) * back;
-  // As in hypot, an infinity outweighs a NaN.
-  const bool is_infinite = std::fabs(value.re) == INFINITY || std::fabs(value.im) == INFINITY;
-  return sizeof(Real) == 8 && is_infinite ? INFINITY : result;
 #endif
+  // As in hypot, an infinity outweighs a NaN.
+  const Real real_size = std::fabs(value.re);
+  const Real imaginary_size = std::fabs(value.im);
+  return real_size == INFINITY ? real_size : imaginary_size == INFINITY ? imaginary_size : result;
 }
 
 /// Minus infinity becomes a NaN, so that it is still noticed.

@@ -53,6 +53,12 @@ WEFT_HD Summary widened(Complex<Part> sample) {
   return to_complex<double>(sample);
 }
 
+/// Whether a later sample replaces the maximum so far. The first NaN stays.
+template <class Real>
+WEFT_HD bool beats(Real sample, Real best) {
+  return !(sample <= best) && best == best;
+}
+
 /// The inputs of one summary.
 struct InputRun {
   Index line;
@@ -113,7 +119,7 @@ struct Tally {
     if constexpr (What == Statistic::sum || kMoments) sum += deviation;
     if constexpr (kMoments) second += deviation * deviation;
     if constexpr (kExtremum) {
-      const bool wins = !(floor_of(kSign * sample, call) <= best) && best == best;
+      const bool wins = beats(floor_of(kSign * sample, call), best);
       best = wins ? kSign * sample : best;
       index = wins ? at : index;
     }

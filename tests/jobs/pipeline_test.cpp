@@ -164,6 +164,24 @@ TEST_CASE("an extremum among infinities, signed zeros and NaNs is NumPy's, in ro
   }
 }
 
+TEST_CASE("each of very many short rows has its own maximum", "[devices]") {
+  const Dims shape{40001, 37};
+  Random random(1);
+  const Grid samples = random_grid(shape, DType::float32, random);
+  Grid expected({shape[0], 1});
+  for (Index row = 0; row < shape[0]; ++row) {
+    const std::span<const Exact> values(&samples.values[row * shape[1]], shape[1]);
+    expected.values[row] = static_cast<long double>(
+        std::ranges::max_element(values, {}, [](Exact one) { return one.real(); }) - values.begin());
+  }
+  const Location location = own_memories().empty() ? Location::host() : own_memories().front();
+  const Placed in(shape, DType::float32, location);
+  const Placed out(expected.shape, DType::float64, location);
+  in.write(samples);
+  Runtime(rig_options()).plan(Pipeline().index_of_maximum({1}), in.array, out.array).run();
+  CHECK(relative_error(out.read(), expected) == 0);
+}
+
 TEST_CASE("the phase is right on the axes, at zero and at infinity", "[devices]") {
   constexpr std::array<float, 8> kParts{-INFINITY, -3e38F, -1, -0.0F, 0, 1e-30F, 2, INFINITY};
   std::vector<std::complex<float>> values;
@@ -195,9 +213,9 @@ TEMPLATE_TEST_CASE("the magnitude is right from the least number to the largest"
   }
 }
 
-TEST_CASE("in double precision, an infinite part makes the magnitude infinite beside a NaN", "[devices]") {
-  const std::vector<std::complex<double>> values{{INFINITY, NAN}, {NAN, -INFINITY}, {1, NAN}};
-  const std::vector sizes = result_of<double>(Pipeline().magnitude(), ConstView(values.data(), {3}), {3});
+TEMPLATE_TEST_CASE("an infinite part makes the magnitude infinite beside a NaN", "[devices]", float, double) {
+  const std::vector<std::complex<TestType>> values{{INFINITY, NAN}, {NAN, -INFINITY}, {1, NAN}};
+  const std::vector sizes = result_of<TestType>(Pipeline().magnitude(), ConstView(values.data(), {3}), {3});
   CHECK(sizes[0] == INFINITY);
   CHECK(sizes[1] == INFINITY);
   CHECK(std::isnan(sizes[2]));
