@@ -38,6 +38,7 @@ class LaneChain {
         run_bundle(ops::advance(origin, fastest.step, first), std::min(lines, fastest.extent - first));
       }
     }
+    V::fence();
   }
 
  private:

@@ -13,6 +13,23 @@ namespace weft::cpu {
 /// which more would overflow.
 inline constexpr Index kRowsAhead = 16;
 
+/// Elements from a sample of a bundle's columns to the one that comes `rows` later, in this bundle or a later one. A
+/// prefetch past the end of the columns would walk the page tables for nothing.
+class ColumnsAhead {
+ public:
+  WEFT_HD ColumnsAhead(Index rows, Index samples, Index stride, Index lanes)
+      : turning_(samples - rows),
+        within_(rows * stride),
+        beyond_(rows < samples ? (rows - samples) * stride + lanes : (rows + samples - 1) / samples * lanes) {}
+
+  [[nodiscard]] WEFT_HD Index of(Index sample) const { return sample < turning_ ? within_ : beyond_; }
+
+ private:
+  Index turning_;
+  Index within_;
+  Index beyond_;
+};
+
 /// One side of a bundle of lines, counted in reals: `Parts` is 2 for complex samples.
 template <class V, int Parts, class Real>
 struct LaneSide {
@@ -67,6 +84,7 @@ WEFT_HD std::array<V, Parts> give_sample(Index sample, Give& give) {
 
 template <class V, int Parts, class Take>
 WEFT_HD void read_columns(const ReadSide<V, Parts>& side, const LoadMap& map, Index samples, Take& take) {
+  const ColumnsAhead ahead(kRowsAhead, samples, map.stride, V::kCount);
   for (Index i = 0; i < samples; ++i) {
     const Index source = ops::source_index(map, side.position + i);
     const auto* row = side.first + source * map.stride * Parts;
@@ -76,7 +94,7 @@ WEFT_HD void read_columns(const ReadSide<V, Parts>& side, const LoadMap& map, In
       reals[part] = source < 0                ? V(0.0)
                     : side.lines == V::kCount ? V::load(row)
                                               : V::load_first(row, side.lines * Parts - part * V::kCount);
-      if (source >= 0) __builtin_prefetch(row + kRowsAhead * map.stride * Parts, 0, 2);
+      if (source >= 0) __builtin_prefetch(row + ahead.of(i) * Parts, 0, 2);
     }
     take_sample<V, Parts>(i, reals, take);
   }
@@ -174,6 +192,7 @@ WEFT_HD void write_columns(const WrittenSide<V, Parts>& side, const StoreMap& ma
   // Columns that span more than the cache have left it by now.
   const bool passes_cache = side.lines == V::kCount && Parts * sizeof(V) >= 64 && pitch * samples > (8 << 20) &&
                             (reinterpret_cast<std::uintptr_t>(side.first) | pitch) % 64 == 0;
+  const ColumnsAhead ahead(kRowsAhead / 2, samples, map.stride, V::kCount);
   for (Index i = map.skip, end = std::min(samples, map.end - side.position); i < end; ++i) {
     auto* row = side.first + (side.position + i) * map.stride * Parts;
     const std::array<V, Parts> reals = give_sample<V, Parts>(i, give);
@@ -183,12 +202,11 @@ WEFT_HD void write_columns(const WrittenSide<V, Parts>& side, const StoreMap& ma
         reals[part].store_past_cache(row);
         continue;
       }
-      __builtin_prefetch(row + kRowsAhead / 2 * map.stride * Parts, 1);
+      __builtin_prefetch(row + ahead.of(i) * Parts, 1);
       side.lines == V::kCount ? reals[part].store(row)
                               : reals[part].store_first(row, side.lines * Parts - part * V::kCount);
     }
   }
-  if (passes_cache) V::fence();
 }
 
 template <class V, int Parts, class Give>
@@ -249,7 +267,7 @@ WEFT_HD void write_rows(const WrittenSide<V, Parts>& side, const StoreMap& map, 
   }
 }
 
-/// Stores `give(sample, part)` for each real of the frame that the map keeps.
+/// Stores `give(sample, part)` for each real of the frame that the map keeps. `V::fence` must follow the last call.
 template <class V, int Parts, class Give>
 WEFT_HD void write_lanes(const WrittenSide<V, Parts>& side, const StoreMap& map, Index samples, Give give) {
   if (side.is_columns()) return write_columns(side, map, samples, give);
