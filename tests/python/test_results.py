@@ -104,13 +104,29 @@ def test_matching(kind, noise):
         kind.check(actual, wanted, 2)
 
 
-def test_a_plan_keeps_fortran_order_and_the_functions_of_scipy_do_not(kind, noise):
+def test_kept_plans_follow_a_psf_or_a_bank_whose_values_change(kind, noise):
+    values = abs(noise((30, 41))) + 1
+    image, psf = kind(values), kind(np.ones((3, 3)))
+    weft.deconvolve(image, psf, 2)
+    psf[...] = 0
+    psf[1, 1] = 1
+    for _ in range(2):
+        kind.check(weft.deconvolve(image, psf, 2), values, 10)
+    for gain in (1.0, 2.0):
+        kind.check(weft.match(image, kind(np.full((1, 1, 1), gain))).score, gain * values, 2)
+
+
+def test_a_plan_keeps_fortran_order_and_a_transform_does_so_on_a_gpu(kind, noise):
     x = noise((20, 12), np.complex64)
     turned = kind(x).T
     result = weft.Pipeline().fft([0]).magnitude().plan(turned)(turned)
     kind.check(result, abs(scipy.fft.fft(x.T, axis=0)))
     assert weft._arrays.Operand(result).view.is_fortran
-    assert not weft._arrays.Operand(weft.fft.fft(turned)).view.is_fortran
+    for name in ("fft", "hfft"):
+        result = getattr(weft.fft, name)(turned)
+        kind.check(result, getattr(scipy.fft, name)(x.T))
+        view = weft._arrays.Operand(result).view
+        assert view.is_fortran == (view.gpu >= 0)
 
 
 def test_a_plan_ignores_the_stride_of_an_axis_of_one_element(host, noise):

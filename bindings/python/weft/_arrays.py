@@ -52,6 +52,9 @@ class Library:
     def with_axes_reversed(self, array: Array) -> Array:
         return array.T
 
+    def to_bytes(self, array: Array) -> bytes:
+        return bytes(array.tobytes())
+
     def stream(self, array: Array) -> int:
         """The caller's cudaStream_t on the array's GPU."""
         return 0
@@ -109,6 +112,9 @@ class PyTorch(Library):
 
     def with_axes_reversed(self, array: Array) -> Array:
         return array.permute(*reversed(range(array.ndim)))
+
+    def to_bytes(self, array: Array) -> bytes:
+        return super().to_bytes(array.numpy(force=True))
 
     def stream(self, array: Array) -> int:
         # The public way makes a Stream, which takes longer than all the rest of a call.

@@ -1,11 +1,15 @@
 """Deconvolution and template matching."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ._arrays import Array, Operand, floating_type
 from ._plans import plan_deconvolution, run
-from ._runtime import make_plan
+from ._runtime import idle_plans, make_plan
+
+# A plan for a larger PSF is not kept, since the PSF's values are part of its key.
+_MOST_KEPT_TAPS = 1 << 16
 
 
 class Match(NamedTuple):
@@ -21,7 +25,16 @@ def deconvolve(
     data: Array, psf: Array, iterations: int, *, boundary: str = "reflect", axes: Sequence[int] = ()
 ) -> Array:
     """Richardson-Lucy from a flat estimate, with the PSF scaled to sum 1."""
-    return plan_deconvolution(data, psf, iterations, boundary=boundary, axes=axes)(data)
+    x, taps = Operand(data), Operand(psf)
+    if math.prod(taps.view.shape) > _MOST_KEPT_TAPS:
+        return plan_deconvolution(x.array, taps.array, iterations, boundary=boundary, axes=axes)._apply(x)
+    key = (x.view.layout, taps.view.layout, taps.library.to_bytes(taps.array), iterations, boundary, tuple(axes))
+    plan = idle_plans.pop(key, None) or plan_deconvolution(
+        x.array, taps.array, iterations, boundary=boundary, axes=axes
+    )
+    result = plan._apply(x)
+    idle_plans[key] = plan
+    return result
 
 
 def match(image: Array, templates: Array, *, normalize: bool = False) -> Match:
@@ -33,6 +46,10 @@ def match(image: Array, templates: Array, *, normalize: bool = False) -> Match:
     real = floating_type(single=x.view.is_single and bank.view.is_single, complex=False)
     results = [x.empty(x.view.shape, dtype, x.view.is_fortran) for dtype in (real, "int32", real, real)]
     score, best, mean, variance = views = [result.view for result in results]
-    plan = make_plan(lambda runtime: runtime.plan_match(x.view, bank.settled(), score, best, mean, variance, normalize))
-    run(plan, x, [x.view], views)
+    key = (x.view.layout, bank.view.layout, bool(normalize))
+    plan = idle_plans.pop(key, None) or make_plan(
+        lambda runtime: runtime.plan_match(x.view, bank.view, score, best, mean, variance, normalize)
+    )
+    run(plan, x, [x.view, bank.settled()], views)
+    idle_plans[key] = plan
     return Match(*(result.array for result in results))
