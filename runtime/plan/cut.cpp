@@ -174,7 +174,7 @@ class CutSearch {
     operands.in = operand(in_, in, placed_.in.type, slots(pass_.has_halo()), body, result.memory);
     operands.out = operand(out_, out, placed_.out.type, slots(false), body, result.memory);
     TransferCost arrive = in_.cost(fresh);
-    double first = in_.cost(in.extent).alone;
+    double first = in_.cost(pass_.input_box({region_.start, extent}).extent).alone;
     TransferCost leaving = out_.cost(extent);
     for (const Box& box : pass_.side_boxes(out)) {
       const std::size_t index = operands.sides.size();

@@ -25,13 +25,17 @@ TransferCost disk_cost(const CopyShape& shape, const Link& link, bool writes) {
   return {kLatency + bytes / (writes ? link.up : link.down), kLatency + bytes / link.both, INFINITY};
 }
 
-/// What DMA reaches of a link's rate. It moves rows shorter than 8 KiB by a slower method, and pays for each row that
-/// lies in another page of the host's.
+/// Whether each row lies in another page of the host's.
+bool has_distant_rows(const CopyShape& shape, bool to_host) {
+  const int rows = shape.extent.size() - 2;
+  return rows >= 0 && std::abs((to_host ? shape.to : shape.from)[rows]) >= (1 << 20);
+}
+
+/// What DMA reaches of a link's rate. It moves rows shorter than 8 KiB by a slower method, and pays for distant ones.
 double dma_share(const CopyShape& shape, bool to_host) {
   const double run = run_bytes(shape);
-  const int rows = shape.extent.size() - 2;
-  const bool far_apart = rows >= 0 && std::abs((to_host ? shape.to : shape.from)[rows]) >= (1 << 20);
-  if (run < (8 << 10) && rows >= 0) return 0.7 * efficiency(run, far_apart ? 1000 : 250);
+  const bool far_apart = has_distant_rows(shape, to_host);
+  if (run < (8 << 10) && shape.extent.size() > 1) return 0.7 * efficiency(run, far_apart ? 1000 : 250);
   return efficiency(run, far_apart ? 2500 : 400);
 }
 
@@ -56,8 +60,11 @@ TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int f
                         : !staged              ? alone
                         : is_short_run(shape)  ? bytes / kDriverRate
                                                : INFINITY;
+  // Beside an upload, DMA pays more for each distant row that it writes. That shows on a bus that is fast both ways.
+  const bool is_hindered = to == kHost && far.is_gpu() && !staged && has_distant_rows(shape, true);
+  const double hindered = alone * (is_hindered ? 1 + std::min(0.25, 37e3 / run_bytes(shape)) : 1);
   // The same threads stage both directions, so short runs slow those as much. DMA has an engine for each.
-  return {kLatency + alone, kLatency + std::max(alone, bytes / (link.both * (staged ? share : 1))),
+  return {kLatency + alone, kLatency + std::max(hindered, bytes / (link.both * (staged ? share : 1))),
           kCallSeconds + serial};
 }
 
