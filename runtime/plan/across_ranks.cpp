@@ -15,6 +15,12 @@ DType result_type(const ChainLink& last, Precision precision) {
   return std::get<Convolving>(last).real ? real_type(precision) : complex_type(precision);
 }
 
+/// Whether a device with its own memory works alone, or beside slower cores.
+bool is_mostly_one_device(const Team& team) {
+  if (team.front().device == kHost) return false;
+  return team.size() == 1 || (team[1].device == kHost && team[1].weight < team[0].weight);
+}
+
 /// Where a rank keeps a segment's input and output. It has neither if it has no region.
 struct Ends {
   std::optional<Fragment> in;
@@ -53,6 +59,7 @@ class RankPlanner {
         // A split line is written in other coordinates.
         const Box& region = ends_[index - 1].out->box;
         if (part->recipe.parts.back().phase.out.shape == region.extent) exchange.written = region;
+        all.schedules.back().exchange->is_overlapped = starts_early(index - 1, *part);
         all.recipe.ledger = part->schedules.back().ledger.with_arenas_of(part->recipe.ledger);
         all.recipe.summary += "; " + part->recipe.summary;
         all.team = part->team;
@@ -122,6 +129,27 @@ class RankPlanner {
     }
   }
 
+  [[nodiscard]] Dims pace_of(std::size_t segment) const {
+    Dims pace;
+    for (const Index axis : order_) {
+      if (segments_[segment].pass.granule(static_cast<int>(axis)) > 0) pace.push_back(axis);
+    }
+    return pace;
+  }
+
+  /// Whether the segment takes an input that comes to a device in waves straight to the job's output on the host.
+  [[nodiscard]] bool downloads_waves(std::size_t segment) const {
+    return exchanges_[segment].waves.size() > 1 && exchanges_[segment + 1].is_empty() &&
+           ends_[segment].in->device != kHost && ends_[segment].out->device == kHost;
+  }
+
+  /// Only one pass is known to read each box of its input once, and in the exchange's coordinates.
+  [[nodiscard]] bool starts_early(std::size_t segment, const Candidate& part) const {
+    const std::vector<ScheduledPass>& passes = part.schedules.front().passes;
+    return downloads_waves(segment) && part.schedules.size() == 1 && passes.size() == 1 &&
+           passes.front().placed.in.shape == ends_[segment].in->box.extent;
+  }
+
   void make_exchanges() {
     Exchanger exchanger(machine_, order_);
     const Ledger arrays = ledger_;
@@ -130,17 +158,17 @@ class RankPlanner {
     for (std::size_t index = 0; index <= segments_.size(); ++index) {
       const bool is_first = index == 0;
       const bool is_last = index == segments_.size();
-      Dims pace;
-      for (const Index axis : order_) {
-        if (is_first || segments_[index - 1].pass.granule(static_cast<int>(axis)) > 0) pace.push_back(axis);
+      const Holding from = is_first ? Holding{first, own_part(problem_.in), order_}
+                                    : Holding{segments_[index - 1].regions, ends_[index - 1].out, pace_of(index - 1)};
+      Holding to =
+          is_last ? Holding{last, own_part(problem_.out), {}} : Holding{segments_[index].needs, ends_[index].in, {}};
+      // Waves that cut rows would make short runs of every message.
+      for (const Index axis : index + 1 == segments_.size() ? pace_of(index) : Dims{}) {
+        if (axis != order_.back()) to.pace.push_back(axis);
       }
       Ledger buffers = arrays;
       Exchange& exchange = exchanges_.emplace_back(exchanger.between(
-          is_last ? problem_.out.shape : segments_[index].pass.in_shape, types_[index],
-          is_first ? Holding{first, own_part(problem_.in)}
-                   : Holding{segments_[index - 1].regions, ends_[index - 1].out},
-          is_last ? Holding{last, own_part(problem_.out)} : Holding{segments_[index].needs, ends_[index].in}, pace,
-          buffers));
+          is_last ? problem_.out.shape : segments_[index].pass.in_shape, types_[index], from, to, buffers));
       exchange.waits = is_last && guards_output();
       ledger_.grow_to(buffers);
     }
@@ -156,7 +184,7 @@ class RankPlanner {
                      : is_plans(*in) || is_plans(*out) ? Aliasing::none
                                                        : problem_.aliasing;
     local.ledger = ledger;
-    local.is_awaited = !exchanges_[index + 1].sends.empty();
+    local.overlaps_messages = !exchanges_[index + 1].sends.empty() || downloads_waves(index);
     return local;
   }
 
@@ -193,9 +221,8 @@ std::optional<Candidate> across_ranks(const ChainProblem& problem, const Machine
     return resident ? resident : with_home(kHost);
   }
   std::optional<Candidate> on_host = with_home(kHost);
-  if (!on_host || segments.size() == 1 || on_host->team.size() > 1 || on_host->team.front().device == kHost)
-    return on_host;
-  // One GPU does the work, so only the messages need cross its bus between the segments.
+  if (!on_host || segments.size() == 1 || !is_mostly_one_device(on_host->team)) return on_host;
+  // Then only the messages need cross its bus between the segments, which saves more than the cores could take off it.
   const std::optional<Candidate> resident = with_home(on_host->team.front().device);
   return resident ? resident : on_host;
 }

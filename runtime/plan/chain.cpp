@@ -32,7 +32,7 @@ class ChainRecipe {
     }
     if (recipe_.parts.empty()) {
       part_.phase.aliasing = problem_.aliasing;
-      part_.phase.is_awaited = problem_.is_awaited;
+      part_.phase.overlaps_messages = problem_.overlaps_messages;
       part_.phase.may_overwrite_input = problem_.aliasing == Aliasing::same_lines;
     }
     if (!part_.phase.stages.empty()) end_part(problem_.out);

@@ -42,9 +42,11 @@ bool all_on(const std::vector<Fragment>& parts, int device) {
 }
 
 /// What is left of `box` without `held`, if `held` covers its start along one axis and all of it along the others.
+/// Near the end of an array that may be nothing.
 std::optional<Box> remainder(const Box& box, const Box& held) {
   const std::optional<Box> common = intersect(box, held);
   if (!common || common->start != box.start) return std::nullopt;
+  if (*common == box) return Box{box.start, with_extent(box.extent, 0, 0)};
   Box rest = box;
   int cut_axes = 0;
   for (int axis = 0; axis < box.start.size(); ++axis) {
@@ -63,7 +65,7 @@ class GraphBuilder {
   }
 
   void add(const Schedule& schedule) {
-    wait_for_all();
+    if (!std::exchange(is_arriving_, false)) wait_for_all();
     if (schedule.looped && graph_.loop_end == 0) graph_.loop_begin = graph_.ops.size();
     for (const ScheduledPass& pass : schedule.passes) {
       if (pass.waits_for_earlier_passes) wait_for_all();
@@ -191,13 +193,36 @@ class GraphBuilder {
                 message.tag});
   }
 
+  /// Returns the ops that end the message's journey, and that put it in its place.
+  std::pair<int, int> receive(const Message& message, const Dims& order, const std::vector<int>& after) {
+    const int arrival = add_message(Op::Kind::receive, message, order, after);
+    return {arrival, message.via ? move(*message.via, message.data, {arrival}) : arrival};
+  }
+
+  /// A send waits for its receive, so the receiver sets the order. The waves stand as the writes of a pass.
+  void receive_in_waves(const Exchange& exchange, int start) {
+    auto message = exchange.receives.begin();
+    for (std::size_t wave = 0; wave < exchange.waves.size(); ++wave) {
+      std::vector<int> arrivals{start};
+      std::vector<int> writers{barrier_};
+      for (; message != exchange.receives.end() && message->wave == wave; ++message) {
+        const auto [arrival, writer] = receive(*message, exchange.order, {start});
+        arrivals.push_back(arrival);
+        writers.push_back(writer);
+      }
+      start = join(arrivals);
+      writes_.push_back({exchange.waves[wave], join(writers)});
+    }
+    is_arriving_ = true;
+  }
+
   void add(const Exchange& exchange, const Ledger& ledger) {
     for (int device = 0; device < machine_.size(); ++device)
       graph_.needs[device].arena = std::max(graph_.needs[device].arena, ledger.used(arena_buffer(device)));
     if (exchange.waits) wait_for_all();
-    for (const Message& message : exchange.receives) {
-      const int arrival = add_message(Op::Kind::receive, message, exchange.order, {});
-      if (message.via) move(*message.via, message.data, {arrival});
+    const int start = exchange.is_overlapped ? join({}) : barrier_;
+    if (!exchange.is_overlapped) {
+      for (const Message& message : exchange.receives) receive(message, exchange.order, {});
     }
     earlier_writes_ = std::exchange(writes_, {});
     const auto makers = [&](Box box) {
@@ -209,12 +234,20 @@ class GraphBuilder {
       for (int axis = 0; axis < box.start.size(); ++axis) box.start[axis] -= exchange.written->start[axis];
       return writers_of(box);
     };
+    std::vector<std::pair<const Message*, int>> packed;
     for (const Message& message : exchange.sends) {
-      std::vector<int> after = makers(message.data.box);
-      if (message.via) after = {move(message.data, *message.via, after)};
-      add_message(Op::Kind::send, message, exchange.order, after);
+      const std::vector<int> after = makers(message.data.box);
+      if (message.via) {
+        packed.emplace_back(&message, move(message.data, *message.via, after));
+      } else {
+        add_message(Op::Kind::send, message, exchange.order, after);
+      }
     }
     for (const auto& [from, to] : exchange.kept) move(from, to, makers(from.box));
+    // From here on, nothing reads the arrays of the passes before.
+    if (exchange.is_overlapped) wait_for_all();
+    for (const auto& [message, packing] : packed) add_message(Op::Kind::send, *message, exchange.order, {packing});
+    if (exchange.is_overlapped) receive_in_waves(exchange, start);
   }
 
   void lay_out_rings(const PlacedPass& placed, int device, const Ledger& ledger, Queue& queue) {
@@ -283,7 +316,7 @@ class GraphBuilder {
             copy_between(previous->fragment, target, *intersect(box, previous->fragment.box)));
         append(draft.after, previous->users);
         draft.slots.push_back(previous);
-        parts = field.sources(*rest, draft.device);
+        parts = rest->extent.contains(0) ? std::vector<Fragment>{} : field.sources(*rest, draft.device);
       }
     } else if (parts.size() > 1) {
       target = draft.body.allocate(box, strides, field.type, draft.device);
@@ -371,6 +404,7 @@ class GraphBuilder {
   const Machine& machine_;
   Graph graph_;
   int barrier_ = -1;
+  bool is_arriving_ = false;  ///< `writes_` are the waves of an exchange, for which the next schedule waits box by box
   std::vector<Write> writes_;
   std::vector<Write> earlier_writes_;
   std::vector<std::vector<std::shared_ptr<Slot>>> slots_;  ///< by device: those not yet wholly replaced

@@ -71,7 +71,7 @@ struct Graph {
   }
 };
 
-/// Each schedule starts when the one before has ended.
+/// Each schedule starts when the one before has ended, apart from the messages of an overlapped exchange.
 Graph build_graph(const std::vector<Schedule>& schedules, const Machine& machine, const Rounds& rounds = {});
 
 }  // namespace weft::plan

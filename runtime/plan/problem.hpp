@@ -54,7 +54,7 @@ struct ChainProblem {
   Precision precision = Precision::float32;
   Aliasing aliasing = Aliasing::none;
   std::optional<Ledger> ledger = {};  ///< what a larger job, of which this is a part, has taken already
-  bool is_awaited = false;            ///< as for a Phase
+  bool overlaps_messages = false;     ///< as for a Phase
 };
 
 /// Richardson-Lucy. The windows are those of the convolution in mode `same`.

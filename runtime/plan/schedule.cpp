@@ -4,6 +4,7 @@
 
 #include "plan/groupings.hpp"
 #include "plan/regions.hpp"
+#include "plan/task_cost.hpp"
 
 namespace weft::plan {
 namespace {
@@ -67,7 +68,7 @@ class Scheduler {
       pass.shares = share_out(pass.placed.pass, order_, team_, index == 0 ? &phase_.in : nullptr,
                               index + 1 == result_.passes.size() ? &phase_.out : nullptr);
       pass.shares = parted_at_seams(std::move(pass.shares), pass.placed.pass);
-      if (phase_.is_awaited && index + 1 == result_.passes.size())
+      if (phase_.overlaps_messages && index + 1 == result_.passes.size())
         pass.shares = in_quarters(pass.shares, pass.placed.pass, order_, machine_);
       for (const Share& share : pass.shares) wanted[share.device] += bytes_read(index, share.region);
     }
@@ -176,6 +177,9 @@ class Scheduler {
       if (!chosen) return false;
       share.box = chosen->box;
       busy[share.device] += chosen->seconds;
+      // Each cut counts the waking of the cores, which a run pays once.
+      if (share.device == kHost && share.box != share.region.extent && std::exchange(are_cores_awake_, true))
+        busy[kHost] -= kWakeSeconds;
       disk_seconds += chosen->disk_seconds;
     }
     result_.merit.add({machine_.size() - static_cast<int>(std::count(busy.begin(), busy.end(), 0.0)),
@@ -188,6 +192,7 @@ class Scheduler {
   const Team& team_;
   Dims order_;
   int overflow_ = kHost;
+  bool are_cores_awake_ = false;
   Schedule result_;
 };
 

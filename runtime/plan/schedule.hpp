@@ -24,7 +24,8 @@ struct Phase {
   bool may_overwrite_input = false;
   std::vector<Field> sides;            ///< one without fragments is the plan's own, to be placed where it is read
   std::optional<Precision> precision;  ///< that of `out` if not given
-  bool is_awaited = false;  ///< other ranks take each box of the output as it is done, so there should be several
+  bool overlaps_messages =
+      false;  ///< its boxes travel between ranks while others are computed, so there should be several
 };
 
 /// Devices, with the part of the work that each takes.

@@ -46,11 +46,12 @@ struct RankPlan {
   }
 };
 
-Index tasks_awaited(const std::vector<plan::Op>& ops, const plan::Op& waiter) {
+Index count_awaited(const std::vector<plan::Op>& ops, const plan::Op& waiter,
+                    plan::Op::Kind kind = plan::Op::Kind::task) {
   std::set<int> awaited(waiter.after.begin(), waiter.after.end());
   for (auto op = awaited.rbegin(); op != awaited.rend(); ++op)
     awaited.insert(ops[*op].after.begin(), ops[*op].after.end());
-  return std::ranges::count_if(awaited, [&](int op) { return ops[op].kind == plan::Op::Kind::task; });
+  return std::ranges::count_if(awaited, [&](int op) { return ops[op].kind == kind; });
 }
 
 }  // namespace
@@ -88,7 +89,7 @@ TEST_CASE("messages stay under 2 GiB, and the first leaves before the last box i
   const RankPlan usual({512, 512, 512}, 0, 2, GENERATE(0, 1));
   const std::vector<plan::Op>& ops = usual.blueprint.run.ops;
   const auto send = std::ranges::find(ops, plan::Op::Kind::send, &plan::Op::kind);
-  CHECK(2 * tasks_awaited(ops, *send) <
+  CHECK(2 * count_awaited(ops, *send) <
         std::count_if(ops.begin(), send, [](const plan::Op& op) { return op.kind == plan::Op::Kind::task; }));
 }
 
@@ -122,13 +123,27 @@ TEST_CASE("between the segments of a job on host arrays, only messages cross the
   CHECK(uploaded(share / 2) == 2 * share);
 }
 
+TEST_CASE("a GPU starts to download its result when half of its messages have arrived, and ends after the last") {
+  const RankPlan own({512, 512, 512}, 1, 4, plan::kHost, invented_machine(1, Index{8} << 30, 1));
+  const std::vector<plan::Op>& ops = own.blueprint.run.ops;
+  const auto is_download = [](const plan::Op& op) {
+    return op.kind == plan::Op::Kind::transfer && op.copy().to.buffer > plan::arena_buffer(1);
+  };
+  INFO(own.blueprint.description);
+  const Index receives = std::ranges::count(ops, plan::Op::Kind::receive, &plan::Op::kind);
+  const auto first = std::ranges::find_if(ops, is_download);
+  REQUIRE(first != ops.end());
+  CHECK(2 * count_awaited(ops, *first, plan::Op::Kind::receive) == receives);
+  CHECK(count_awaited(ops, *std::find_if(ops.rbegin(), ops.rend(), is_download), plan::Op::Kind::receive) == receives);
+}
+
 TEST_CASE("no part of a line that was split leaves before all of it is computed") {
   const RankPlan own({2, 1, 1 << 22}, 0, 2, 0);
   REQUIRE(own.blueprint.description.find("split") != std::string::npos);
   const std::vector<plan::Op>& ops = own.blueprint.run.ops;
   const auto send = std::ranges::find(ops, plan::Op::Kind::send, &plan::Op::kind);
   REQUIRE(send != ops.end());
-  CHECK(tasks_awaited(ops, *send) ==
+  CHECK(count_awaited(ops, *send) ==
         std::count_if(ops.begin(), send, [](const plan::Op& op) { return op.kind == plan::Op::Kind::task; }));
 }
 

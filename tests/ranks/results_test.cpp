@@ -1,5 +1,6 @@
 // Jobs in random boxes over ranks, against what one process must give.
 #include <catch2/catch_test_macros.hpp>
+#include <numbers>
 #include <weft/pointwise.hpp>
 
 #include "jobs/random_chain.hpp"
@@ -50,6 +51,24 @@ void check(const Runtime& runtime, const Scenario& job, Random& random, MPI_Comm
   const Grid result = Trial{samples, job.in_type, expected, job.out_type, !job.convolves(), communicator}.run(
       random, [&](const Input& in, const Output& out) { return plan_scenario(runtime, job, in, kernel.array, out); });
   REQUIRE(job.error(result, samples, taps) <= tolerance(precision_of(job.out_type)));
+}
+
+/// In a box of the spectrum of a spike at (1, 1, 1), which turns once along each axis.
+Index wrong_bins(const std::complex<float>* bins, const Box& box, const Dims& shape, double height) {
+  std::array<std::vector<std::complex<double>>, 3> turns;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double step = -2 * std::numbers::pi / static_cast<double>(shape[axis]);
+    for (Index bin = 0; bin < box.extent[axis]; ++bin)
+      turns.at(axis).push_back(std::polar(1.0, step * static_cast<double>(box.start[axis] + bin)));
+  }
+  Index wrong = 0;
+  for (const std::complex<double> plane : turns[0]) {
+    for (const std::complex<double> row : turns[1]) {
+      for (const std::complex<double> column : turns[2])
+        wrong += std::norm(std::complex<double>(*bins++) / height - plane * row * column) < 4e-12 ? 0 : 1;
+    }
+  }
+  return wrong;
 }
 
 }  // namespace
@@ -119,30 +138,31 @@ TEST_CASE("a reduction sends summaries, not samples") {
   for (const LinkStats& link : plan.stats().links) CHECK((!link.to.starts_with("rank") || link.bytes < 1024));
 }
 
-TEST_CASE("an array large enough to travel in many pieces, under a budget too") {
-  const Dims shape{96, 128, 384};
-  const auto part = [&](bool transposed) {
+TEST_CASE("an array large enough to travel in many pieces and in waves, under a budget too") {
+  const Dims shape{192, 250, 384};
+  const auto part = [&](bool transposed, Location location) {
     const Box box = propose_box(shape, rank_in(), size_of_world(), transposed);
-    const Array block = world().make_array(box.extent, DType::complex64, world().info().devices.back().location);
+    const Array block = world().make_array(box.extent, DType::complex64, location);
     return Array(mpi::part_of(shape, box.start, block.view()), std::make_shared<Array>(block));
   };
-  const Array field = part(false);
-  const Array spectrum = part(true);
+  const Location device = world().info().devices.back().location;
+  const Array field = part(false, device);
   const Array spike(field.view().shape, DType::complex64);
-  const Array result(spectrum.view().shape, DType::complex64);
-  const std::span<const std::complex<float>> values(result.data<std::complex<float>>(), result.shape.product());
-  for (const Index budget : {Index{0}, Index{6} << 20}) {
-    // A spike at the origin has a flat spectrum.
+  float height = 0;
+  for (const auto& [budget, location] :
+       {std::pair(Index{0}, device), {Index{0}, Location::host()}, {Index{24} << 20, device}}) {
+    const Array spectrum = part(true, location);
+    const Box box = propose_box(shape, rank_in(), size_of_world(), true);
+    ++height;
     std::fill_n(spike.data<std::complex<float>>(), spike.shape.product(), 0);
-    if (rank_in() == 0) *spike.data<std::complex<float>>() = static_cast<float>(budget + 1);
+    if (rank_in() == 0) spike.data<std::complex<float>>()[(shape[1] + 1) * shape[2] + 1] = height;
     world().copy(spike, field.view());
     const Runtime runtime = mpi::make_runtime(MPI_COMM_WORLD, {.gpus = rig_options().gpus, .gpu_memory = budget});
     const Plan plan = runtime.plan_fft(FftKind::fft, field, spectrum);
     plan.run();
+    const Array result(box.extent, DType::complex64);
     world().copy(spectrum.view(), result);
-    CHECK(std::ranges::all_of(values, [&](std::complex<float> value) {
-      return std::abs(value / static_cast<float>(budget + 1) - 1.0F) < 1e-6;
-    }));
+    CHECK(wrong_bins(result.data<std::complex<float>>(), box, shape, height) == 0);
     Index sent = 0;
     for (const LinkStats& link : plan.stats().links) sent += link.to.starts_with("rank") ? link.bytes : 0;
     MPI_Allreduce(MPI_IN_PLACE, &sent, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
