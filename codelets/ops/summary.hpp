@@ -56,7 +56,7 @@ WEFT_HD Summary widened(Complex<Part> sample) {
 /// Whether a later sample replaces the maximum so far. The first NaN stays.
 template <class Real>
 WEFT_HD bool beats(Real sample, Real best) {
-  return !(sample <= best) && best == best;
+  return !(sample <= best) && best == best;  // NOLINT(misc-redundant-expression)
 }
 
 /// The inputs of one summary.
