@@ -2,6 +2,8 @@
 
 #include <starpu_mpi.h>
 
+#include <array>
+#include <future>
 #include <mutex>
 #include <utility>
 
@@ -77,6 +79,25 @@ class StarpuMessage final : public Ranks::Message {
   std::function<void()> done_;
 };
 
+/// StarPU-MPI starts to listen on a new communicator only once something has come on an old one, if it was left
+/// listening there. A receive that starts after its message was announced leaves it so.
+void send_to_self(MPI_Comm communicator) {
+  int rank = 0;
+  MPI_Comm_rank(communicator, &rank);
+  std::array<std::byte, 2> bytes{};
+  StarpuMessage arriving({false, rank, 0, &bytes.front(), 1, {1}, {1}}, communicator);
+  StarpuMessage leaving({true, rank, 0, &bytes.back(), 1, {1}, {1}}, communicator);
+  const auto start = [](StarpuMessage& message) {
+    const auto done = std::make_shared<std::promise<void>>();
+    std::future<void> ended = done->get_future();
+    message.start([done] { done->set_value(); });
+    return ended;
+  };
+  const std::future<void> arrived = start(arriving);
+  start(leaving).wait();
+  arrived.wait();
+}
+
 struct Process {
   std::mutex mutex;
   int sessions = 0;
@@ -130,6 +151,7 @@ Session::Session(MPI_Comm communicator) : communicator_(communicator) {
   if (!process.is_running) process.start();
   ++process.sessions;
   starpu_mpi_comm_register(process.communicators.emplace_back(communicator));
+  if (process.communicators.size() > 1) send_to_self(process.communicators.front());
 }
 
 Session::~Session() {
