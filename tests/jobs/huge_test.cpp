@@ -13,7 +13,8 @@ TEST_CASE("arrays pass 2^31 and 2^32 elements, the budget, and the GPU", "[huge]
   RuntimeOptions options = rig_options();
   if (shape[0] == 1024) options.gpu_memory = 1 << 30;
   const Runtime runtime(options);
-  if (runtime.info().devices.front().available < Index{96} << 30) SKIP("too little host memory");
+  // Plans are offered only a share of the free memory, so this leaves room beside the 80 GiB.
+  if (runtime.info().devices.front().available < Index{80} << 30) SKIP("too little host memory");
 
   // New pages hold zeros. One spike at frequency 0 and one at (1, 2, 3) give 1 plus a plane wave.
   const Array data(shape, DType::complex64);
