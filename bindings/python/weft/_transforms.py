@@ -82,11 +82,11 @@ def _plan(call: Call, x: Operand) -> tuple[Plan, bool] | Array:
         zeros = x.library.empty(x.array, result, dtype)
         zeros[...] = 0
         return zeros
+    is_plain = read == shape and kind in ("fft", "ifft", "rfft", "irfft")
+    in_place = is_plain and call.may_overwrite and (dtype, result) == (x.view.dtype, shape)
     # SciPy's results are in C order. Those of CuPy and PyTorch have no fixed order, so a transposition would be wasted.
-    out = x.empty(result, dtype, fortran=True) if x.view.is_fortran and x.view.gpu >= 0 else None
-    if read == shape and kind in ("fft", "ifft", "rfft", "irfft"):
-        in_place = call.may_overwrite and (dtype, result) == (x.view.dtype, shape)
-        out = x if in_place else out
+    out = x if in_place else x.empty(result, dtype, x.view.is_fortran and x.view.gpu >= 0)
+    if is_plain:
         return Plan(x, result, dtype, lambda runtime, a, b: runtime.plan_fft(a, b, kind, axes, norm), out), in_place
     steps = _native.Steps().crop(tuple(map(min, shape, read))).pad(read)
     _append(steps, call, axes, norm, lengths[-1])
