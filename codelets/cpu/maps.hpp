@@ -4,7 +4,7 @@
 
 namespace weft::cpu {
 
-inline constexpr int kStripLanes = 1024;
+inline constexpr int kStripLanes = 512;
 
 void run(const ops::MapCall& call);
 

@@ -179,8 +179,12 @@ int find_extremum(const Real* samples, int count) {
 }
 
 template <Statistic What, class Sample>
+constexpr bool kFindsExtremum =
+    (What == Statistic::maximum || What == Statistic::minimum) && std::is_floating_point_v<Sample>;
+
+template <Statistic What, class Sample>
 Tally<What> tally_row(const ReduceCall& call, const Sample* samples, Index begin, int count) {
-  if constexpr ((What == Statistic::maximum || What == Statistic::minimum) && std::is_floating_point_v<Sample>) {
+  if constexpr (kFindsExtremum<What, Sample>) {
     const int winner = find_extremum<What>(samples, count);
     return Tally<What>::starting_at(samples[winner], call.index_of(begin + winner));
   }
@@ -203,15 +207,33 @@ Tally<What> tally_row(const ReduceCall& call, const Sample* samples, Index begin
   return total;
 }
 
+/// Whether any sample would replace an extremum so far, which has the sign of a Tally's.
+template <Statistic What, class Real>
+bool any_beats(const Real* samples, int count, double best) {
+  using Flag = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+  const auto bar = static_cast<Real>(Tally<What>::kSign * best);
+  Flag found = 0;
+  for (int i = 0; i < count; ++i)
+    found |= (What == Statistic::minimum ? samples[i] >= bar : samples[i] <= bar) ? 0 : -1;
+  return found != 0;
+}
+
 template <Statistic What, class Sample>
 void reduce_rows(const ReduceCall& call, const ops::Row& row) {
   const Reduce& reduce = call.reduce;
   StripReader<Sample> reader(call, reduce.stride);
+  const bool share_line = reduce.position.step[0] > 0;
+  Tally<What> tally;
   for (Index turn = 0; turn < reduce.loops.extent[0]; ++turn) {
     const ops::InputRun run(call, row, turn);
     const auto count = static_cast<int>(run.end - run.begin);
     const Sample* samples = reader.read(run.line + run.begin * reduce.stride, count);
-    tally_row<What>(call, samples, run.begin, count).store(call, row, turn, run);
+    // The extrema of a line's runs are reduced in turn, so a run that loses to an earlier one may repeat its summary.
+    bool loses = false;
+    if constexpr (kFindsExtremum<What, Sample>)
+      loses = share_line && turn > 0 && !any_beats<What>(samples, count, tally.best);
+    if (!loses) tally = tally_row<What>(call, samples, run.begin, count);
+    tally.store(call, row, turn, run);
   }
 }
 

@@ -142,7 +142,7 @@ TEST_CASE("an extremum among infinities, signed zeros and NaNs is NumPy's, in ro
   constexpr std::array<float, 8> kRising{-INFINITY, -1, -0.0F, 0, 1e-30F, INFINITY, NAN, -NAN};
   for (unsigned seed = 0; seed < seed_count(60); ++seed) {
     Random random(seed);
-    const Index length = random.up_to(1500);
+    const Index length = seed % 3 == 0 ? random.between(1000, 4000) : random.up_to(1500);
     const Index lines = random.up_to(40);
     const Index kinds = random.between(1, 8);
     std::vector<float> singles(length * lines);
