@@ -56,7 +56,7 @@ class CpuBackend final : public Backend {
     work_bytes_ = std::max(work_bytes_, method.work_bytes);
     const ops::Roots twiddles =
         step.twiddle.exponent == Twiddle::Exponent::none ? ops::Roots() : roots(step.twiddle.modulus);
-    if (method.lane_bytes > 0) return in_lanes(method, {method.sweep, &tables_for(step), twiddles});
+    if (method.lane_bytes > 0) return in_lanes(method, {method.sweep, method.groups, &tables_for(step), twiddles});
     LineRunner runner{.sweep = method.sweep, .layout = bundle_layout(method.sweep), .twiddles = twiddles};
     if (step.transform == Transform::convolve) {
       runner.first = plan(runner, Transform::forward);
@@ -79,7 +79,7 @@ class CpuBackend final : public Backend {
     });
     if (made == blends_.end())
       made = blends_.insert(made, {step, &tables, blends_before(step, tables), blends_after(step, tables)});
-    return in_lanes(method, {method.sweep, &tables, {}, &made->before, &made->after});
+    return in_lanes(method, {method.sweep, method.groups, &tables, {}, &made->before, &made->after});
   }
 
   static Routine in_lanes(const CpuMethod& method, const LaneCall& call) {
@@ -122,7 +122,8 @@ class CpuBackend final : public Backend {
   }
 
   const LaneTables& tables_for(const Sweep& sweep) {
-    return lane_tables_.try_emplace({sweep.length, lane_points(sweep), sweep.precision}, sweep).first->second;
+    const Transform kind = is_real(sweep.transform) ? sweep.transform : Transform::forward;
+    return lane_tables_.try_emplace({sweep.length, kind, sweep.precision}, sweep).first->second;
   }
 
   const void* twist(const Sweep& sweep) {
@@ -143,7 +144,7 @@ class CpuBackend final : public Backend {
   Index work_bytes_ = 0;
   std::list<MadeBlends> blends_;
   std::map<FftwProblem, FftwPlan> plans_;
-  std::map<std::tuple<Index, Index, Precision>, LaneTables> lane_tables_;
+  std::map<std::tuple<Index, Transform, Precision>, LaneTables> lane_tables_;
   std::map<std::tuple<Index, Index, Precision>, std::vector<std::byte>> lane_turns_;
   std::map<Index, std::vector<Complex<double>>> root_tables_;
   std::map<std::pair<Index, Precision>, std::vector<std::byte>> twists_;

@@ -25,17 +25,23 @@ class LaneChain {
         length_(tables_.points),
         samples_in_(samples_in(sweep_)),
         samples_out_(samples_out(sweep_)),
+        group_(call.groups > 1 ? sweep_.batch[0].extent : V::kCount),
         in_pairs_(length_ != sweep_.length),
         loads_reals_(!is_complex(frame_type_in(sweep_))),
         roots_(LaneTransform<V>::entries(tables_.roots)) {}
 
   WEFT_HD void run() const {
-    const BatchAxis& fastest = sweep_.batch[0];
-    for (Index row = 0, rows = line_count(sweep_) / fastest.extent; row < rows; ++row) {
-      const LineOrigin origin = ops::locate(sweep_, row, 1);
-      for (Index first = 0, lines = first_lines(origin); first < fastest.extent;
-           first += std::exchange(lines, V::kCount)) {
-        run_bundle(ops::advance(origin, fastest.step, first), std::min(lines, fastest.extent - first));
+    const bool has_groups = call_.groups > 1;
+    const BatchAxis& bundled = sweep_.batch[has_groups ? 1 : 0];
+    const Index width = has_groups ? group_ : 1;
+    const Index most = has_groups ? call_.groups : V::kCount;
+    for (Index row = 0, rows = line_count(sweep_) / (bundled.extent * width); row < rows; ++row) {
+      const LineOrigin origin = ops::locate(sweep_, row, has_groups ? 2 : 1);
+      for (Index first = 0, count = has_groups ? most : first_lines(origin); first < bundled.extent;
+           first += std::exchange(count, most)) {
+        count = std::min(count, bundled.extent - first);
+        run_bundle(ops::advance(origin, bundled.step, first), count * width,
+                   ops::advance(origin, bundled.step, first + count));
       }
     }
     V::fence();
@@ -58,6 +64,10 @@ class LaneChain {
     const std::byte* first =
         bindings_.address(sweep_.in) + (next.in + (next.read + held.begin - map.first) * map.stride) * width;
     if (map.stride == 1) return {first, (held.end - held.begin) * width, (step.in + step.read) * width, V::kCount};
+    if (call_.groups > 1) {
+      if (map.stride != group_) return {};
+      return {first, (held.end - held.begin) * group_ * width, sweep_.batch[1].step.in * width, call_.groups};
+    }
     // Longer columns would evict each other before they are used.
     if (length_ > 2048 || step.in != 1) return {};
     return {first, V::kCount * width, map.stride * width, held.end - held.begin};
@@ -65,11 +75,11 @@ class LaneChain {
 
   [[nodiscard]] WEFT_HD Point root(Index exponent) const { return spread<V>(roots_[exponent]); }
 
-  WEFT_HD void run_bundle(const LineOrigin& origin, Index lines) const {
+  WEFT_HD void run_bundle(const LineOrigin& origin, Index lines, const LineOrigin& next) const {
     auto* points = reinterpret_cast<Point*>(bindings_.work);
     load(origin, lines, points);
     if (sweep_.transform == Transform::real_inverse) complete_spectrum(points);
-    Lookahead ahead = lookahead(ops::advance(origin, sweep_.batch[0].step, lines));
+    Lookahead ahead = lookahead(next);
     for (bool again = sweep_.transform == Transform::convolve, filters = sweep_.filters_loads;; filters = true) {
       if (filters) {
         multiply(origin, lines, points, points + tables_.stages.room);
@@ -90,15 +100,16 @@ class LaneChain {
   WEFT_HD void read(const LineOrigin& origin, Index lines, Take take) const {
     const LineOrigin& step = sweep_.batch[0].step;
     const Real* first = reinterpret_cast<const Real*>(bindings_.address(sweep_.in)) + origin.in * Parts;
-    read_lanes<V, Parts>({first, step.in, origin.read, step.read, lines}, LoadMap(sweep_.load), samples_in_, take);
+    read_lanes<V, Parts>({first, step.in, origin.read, step.read, lines, group_, sweep_.batch[1].step.in},
+                         LoadMap(sweep_.load), samples_in_, take);
   }
 
   template <int Parts, class Give>
   WEFT_HD void write(const LineOrigin& origin, Index lines, Give give) const {
     const LineOrigin& step = sweep_.batch[0].step;
     Real* first = reinterpret_cast<Real*>(bindings_.address(sweep_.out)) + origin.out * Parts;
-    write_lanes<V, Parts>({first, step.out, origin.write, step.write, lines}, StoreMap(sweep_.store), samples_out_,
-                          give);
+    write_lanes<V, Parts>({first, step.out, origin.write, step.write, lines, group_, sweep_.batch[1].step.out},
+                          StoreMap(sweep_.store), samples_out_, give);
   }
 
   [[gnu::noinline, gnu::flatten]] void load(const LineOrigin& origin, Index lines, Point* points) const {
@@ -171,13 +182,16 @@ class LaneChain {
   /// Leaves the half spectrum of the real samples at the places.
   WEFT_HD void halve_spectrum(Point* points) const {
     const Point first = *points;
+    const int* places = tables_.places.data();
     if (!in_pairs_) {
       points->im = V(0.0);
+      for (Index k = 1; 2 * k < length_; ++k) {
+        if (places[k] >= tables_.kept) points[places[k]] = conj(points[places[length_ - k]]);
+      }
       return;
     }
     points[0] = {first.re + first.im, V(0.0)};
     points[length_] = {first.re - first.im, V(0.0)};
-    const int* places = tables_.places.data();
     for (Index k = 1; 2 * k <= length_; ++k) {
       const auto [low, high] = untangle(points[places[k]], points[places[length_ - k]], k);
       points[places[k]] = low * V(0.5);
@@ -232,12 +246,13 @@ class LaneChain {
     const Index stride = sweep_.filter_stride;
     const Index step = sweep_.batch[0].step.filter;
     const int* places = (sweep_.filters_loads ? tables_.in_order : tables_.places).data();
-    if (step == 0) {
+    const Index group_step = lines > group_ ? sweep_.batch[1].step.filter : 0;
+    if (step == 0 && group_step == 0) {
       for (Index k = 0; k < length; ++k) product[k] = conj(spectrum[places[k]] * spread<V>(filter[k * stride]));
       return;
     }
     V re(0.0);
-    read_lanes<V, 2>({&filter->re, step, 0, 0, lines}, {stride, length, 0, length, length}, length,
+    read_lanes<V, 2>({&filter->re, step, 0, 0, lines, group_, group_step}, {stride, length, 0, length, length}, length,
                      [&](Index i, int part, const V& value) {
                        if (part == 0) re = value;
                        if (part != 0) product[i] = conj(spectrum[places[i]] * Point{re, value});
@@ -252,6 +267,7 @@ class LaneChain {
   Index length_;  ///< of the complex transform
   Index samples_in_;
   Index samples_out_;
+  Index group_;    ///< the most lines of a bundle that lie along the fastest batch axis
   bool in_pairs_;  ///< each point is two neighbouring real samples
   bool loads_reals_;
   const Complex<Real>* roots_;

@@ -1,8 +1,9 @@
 // Moving a bundle of lines between an array and vector registers. Rows are transposed in squares, columns are read as
-// they lie, and anything else moves one sample at a time.
+// they lie, in one group or in several, and anything else moves one sample at a time.
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "cpu/lanes.hpp"
 #include "ops/line.hpp"
@@ -38,7 +39,11 @@ struct LaneSide {
   Index position;   ///< along the axis, of the first line's sample 0
   Index position_step;
   Index lines;
+  Index group;       ///< the lines come so many at a time; several groups are all at one position
+  Index group_step;  ///< elements
 
+  [[nodiscard]] WEFT_HD bool has_groups() const { return lines > group; }
+  /// Of the first group.
   [[nodiscard]] WEFT_HD Real* line(Index lane) const { return first + lane * line_step * Parts; }
   [[nodiscard]] WEFT_HD bool is_columns() const { return line_step == 1 && position_step == 0; }
   /// Reals from a sample of one line to the same of the next, where samples are `stride` apart.
@@ -100,12 +105,59 @@ WEFT_HD void read_columns(const ReadSide<V, Parts>& side, const LoadMap& map, In
   }
 }
 
+/// Where groups of a few columns, such as the channels of an image's rows, lie in the registers of one sample.
+template <class V, int Parts>
+struct GroupSpans {
+  struct Piece {
+    typename V::Span span;
+    Index offset;  ///< reals from the first group's sample to where lane 0 would lie
+  };
+  std::array<std::array<Piece, V::kCount / 2>, Parts> pieces;
+  std::array<int, Parts> counts{};
+
+  template <class Real>
+  WEFT_HD explicit GroupSpans(const LaneSide<V, Parts, Real>& side) {
+    const Index reals = side.group * Parts;
+    for (int part = 0; part < Parts; ++part) {
+      for (Index number = 0; number * side.group < side.lines; ++number) {
+        const Index begin = number * reals - part * V::kCount;
+        if (begin + reals > 0 && begin < V::kCount)
+          pieces[part][counts[part]++] = {{begin, begin + reals}, number * side.group_step * Parts - begin};
+      }
+    }
+  }
+
+  [[nodiscard]] WEFT_HD std::span<const Piece> of(int part) const {
+    return std::span(pieces[part].data(), counts[part]);
+  }
+};
+
+template <class V, int Parts, class Take>
+WEFT_HD void read_groups(const ReadSide<V, Parts>& side, const LoadMap& map, Index samples, Take& take) {
+  const GroupSpans<V, Parts> spans(side);
+  for (Index i = 0; i < samples; ++i) {
+    const Index source = ops::source_index(map, side.position + i);
+    std::array<V, Parts> reals;
+    WEFT_UNROLL
+    for (int part = 0; part < Parts; ++part) {
+      reals[part] = V(0.0);
+      if (source < 0) continue;
+      for (const auto& [span, offset] : spans.of(part))
+        reals[part].load_span(side.first + source * map.stride * Parts + offset, span);
+    }
+    take_sample<V, Parts>(i, reals, take);
+  }
+}
+
 template <class V, int Parts, class Take>
 WEFT_HD void read_scattered(const ReadSide<V, Parts>& side, const LoadMap& map, Index samples, Take& take) {
   static constexpr std::array<typename V::Scalar, Parts> kZero{};
   std::array<Index, V::kCount> offsets;
-  for (Index lane = 0; lane < V::kCount; ++lane)
-    offsets[lane] = std::min(lane, side.lines - 1) * side.pitch(map.stride);
+  offsets.fill(0);
+  for (Index lane = 1; lane < side.lines; ++lane) {
+    offsets[lane] =
+        lane < side.group ? lane * side.pitch(map.stride) : offsets[lane - side.group] + side.group_step * Parts;
+  }
   const Index last = std::min(map.first + map.held, map.end) - (side.lines - 1) * side.position_step;
   for (Index i = 0; i < samples; ++i) {
     const Index position = side.position + i;
@@ -162,13 +214,23 @@ WEFT_HD void read_rows(const ReadSide<V, Parts>& side, const LoadMap& map, Index
     count = std::min(count, samples - start);
     if (count == 0) break;
     Square<V> edge;
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const Index position = side.position + lane * side.position_step + start;
-      const bool is_direct = position >= map.first && (position + count <= last || map.boundary == Boundary::zero);
-      edge[lane] = lane >= lines ? V(0.0)
-                   : is_direct   ? V::load_first(side.line(lane) + (position - map.first) * Parts,
-                                                 std::min(count, last - position) * Parts)
-                                 : read_edge<V, Parts>(side.line(lane), map, position, count);
+    if (start >= low && start + count <= high + kSide) {
+      const typename V::Span span(0, count * Parts);
+      const auto* row = side.first + (start - low) * Parts;
+      WEFT_UNROLL
+      for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + pitch)) {
+        edge[lane] = V(0.0);
+        if (lane < lines) edge[lane].load_span(row, span);
+      }
+    } else {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const Index position = side.position + lane * side.position_step + start;
+        const bool is_direct = position >= map.first && (position + count <= last || map.boundary == Boundary::zero);
+        edge[lane] = lane >= lines ? V(0.0)
+                     : is_direct   ? V::load_first(side.line(lane) + (position - map.first) * Parts,
+                                                   std::min(count, last - position) * Parts)
+                                   : read_edge<V, Parts>(side.line(lane), map, position, count);
+      }
     }
     transpose(edge);
     for (Index sample = 0; sample < count; ++sample) {
@@ -178,11 +240,12 @@ WEFT_HD void read_rows(const ReadSide<V, Parts>& side, const LoadMap& map, Index
 }
 
 /// Calls `take(sample, part, lanes)` for each real of the frame, in order. Lanes past the last line hold something
-/// finite.
+/// finite. Groups of anything but columns must lie wholly in the operand.
 template <class V, int Parts, class Take>
 WEFT_HD void read_lanes(const ReadSide<V, Parts>& side, const LoadMap& map, Index samples, Take take) {
-  if (side.is_columns()) return read_columns(side, map, samples, take);
-  if (map.stride == 1) return read_rows(side, map, samples, take);
+  if (side.is_columns())
+    return side.has_groups() ? read_groups(side, map, samples, take) : read_columns(side, map, samples, take);
+  if (map.stride == 1 && !side.has_groups()) return read_rows(side, map, samples, take);
   read_scattered(side, map, samples, take);
 }
 
@@ -205,6 +268,19 @@ WEFT_HD void write_columns(const WrittenSide<V, Parts>& side, const StoreMap& ma
       __builtin_prefetch(row + ahead.of(i) * Parts, 1);
       side.lines == V::kCount ? reals[part].store(row)
                               : reals[part].store_first(row, side.lines * Parts - part * V::kCount);
+    }
+  }
+}
+
+template <class V, int Parts, class Give>
+WEFT_HD void write_groups(const WrittenSide<V, Parts>& side, const StoreMap& map, Index samples, Give& give) {
+  const GroupSpans<V, Parts> spans(side);
+  for (Index i = map.skip, end = std::min(samples, map.end - side.position); i < end; ++i) {
+    auto* row = side.first + (side.position + i) * map.stride * Parts;
+    const std::array<V, Parts> reals = give_sample<V, Parts>(i, give);
+    WEFT_UNROLL
+    for (int part = 0; part < Parts; ++part) {
+      for (const auto& [span, offset] : spans.of(part)) reals[part].store_span(row + offset, span);
     }
   }
 }
@@ -254,9 +330,19 @@ WEFT_HD void write_rows(const WrittenSide<V, Parts>& side, const StoreMap& map, 
   }
   for (const Index end = std::min(samples, map.end - side.position); start < end; start += kSide) {
     Square<V> square;
+    WEFT_UNROLL
     for (int index = 0; index < kLanes; ++index)
-      square[index] = give(std::min(start + index / Parts, samples - 1), index % Parts);
+      square[index] = start + index / Parts < end ? give(start + index / Parts, index % Parts) : V(0.0);
     transpose(square);
+    if (whole_end == end) {
+      const typename V::Span span(0, (end - start) * Parts);
+      auto* row = side.first + (side.position + start) * Parts;
+      WEFT_UNROLL
+      for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + side.pitch())) {
+        if (lane < lines) square[lane].store_span(row, span);
+      }
+      continue;
+    }
     for (int lane = 0; lane < lines; ++lane) {
       const Index position = side.position + lane * side.position_step + start;
       const Index count = std::min(samples - start, map.end - position) * Parts;
@@ -267,9 +353,11 @@ WEFT_HD void write_rows(const WrittenSide<V, Parts>& side, const StoreMap& map, 
   }
 }
 
-/// Stores `give(sample, part)` for each real of the frame that the map keeps. `V::fence` must follow the last call.
+/// Stores `give(sample, part)` for each real of the frame that the map keeps. Groups must be of columns.
+/// `V::fence` must follow the last call.
 template <class V, int Parts, class Give>
 WEFT_HD void write_lanes(const WrittenSide<V, Parts>& side, const StoreMap& map, Index samples, Give give) {
+  if (side.has_groups()) return write_groups(side, map, samples, give);
   if (side.is_columns()) return write_columns(side, map, samples, give);
   if (map.stride == 1) return write_rows(side, map, samples, give);
   write_scattered(side, map, samples, give);

@@ -48,6 +48,8 @@ std::vector<std::byte> spectrum_of_chirp(const std::vector<std::byte>& chirp, In
 LaneTables::LaneTables(const Sweep& sweep)
     : points(lane_points(sweep)),
       stages(points),
+      kept(points_after_first_stage(sweep, stages)),
+      has_real_result(sweep.transform == Transform::real_inverse),
       stage_places(digits_reversed(stages)),
       in_order(points),
       roots(ops::powers_of_root(ops::twist_modulus(points), points + 1, sweep.precision)),
@@ -67,7 +69,8 @@ LaneTables::LaneTables(const Sweep& sweep)
   for (Index i = 0; i < 2 * points; ++i) {
     const Index point = in_pairs ? i / 2 : i % points;
     const Index part = in_pairs ? 1 - i % 2 : i / points;
-    real_places.push_back(static_cast<int>(2 * Index{places[point]} + part));
+    const Index place = places[point];
+    real_places.push_back(static_cast<int>(place < kept ? 2 * place + part : 2 * (place - (points - kept)) + 1));
   }
   places.push_back(static_cast<int>(points));
 }

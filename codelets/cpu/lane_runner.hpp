@@ -19,6 +19,10 @@ struct LaneTables {
 
   Index points;
   LaneStages stages;
+  /// The points that go on after the first stage. In a real transform of odd length, the runs beyond them either mirror
+  /// earlier ones or, if the result is real, join them.
+  Index kept;
+  bool has_real_result;
   std::vector<int> stage_places;  ///< where the stages leave each of their frequencies
   std::vector<int> places;        ///< where the transform leaves each frequency; the one at `points` follows them
   std::vector<int> real_places;   ///< counted in reals, where an inverse transform leaves each real sample
@@ -40,6 +44,7 @@ struct Blends {
 
 struct LaneCall {
   Sweep sweep;
+  Index groups;  ///< as in CpuMethod
   const LaneTables* tables;
   ops::Roots twiddles;
   const Blends* before = nullptr;  ///< of a MappedSweep

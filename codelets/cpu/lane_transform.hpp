@@ -47,7 +47,7 @@ class LaneTransform {
     return reinterpret_cast<const Root*>(table.data());
   }
 
-  /// In place, within the stages' room. It leaves the frequencies at the tables' `places`.
+  /// In place, within the stages' room. It leaves the frequencies at the tables' `places`, as far as those are `kept`.
   WEFT_HD void run(Point* points, Lookahead& ahead) const {
     if (length_ == tables_.points) return run_stages(points, ahead);
     const Index count = tables_.points;
@@ -149,6 +149,15 @@ class LaneTransform {
     }
   }
 
+  /// Runs whose transforms are real share one transform, as its real and imaginary parts.
+  WEFT_HD void join_real_runs(Point* points) const {
+    const Index dropped = length_ - tables_.kept;
+    for (Index i = tables_.kept; i < length_; ++i) {
+      Point& partner = points[i - dropped];
+      partner = {partner.re - points[i].im, partner.im + points[i].re};
+    }
+  }
+
   /// Depth first from the stage at which a run fits the first-level cache.
   [[gnu::noinline, gnu::flatten]] void run_stages(Point* points, Lookahead& shared_ahead) const {
     constexpr Index kCached = (24 << 10) / sizeof(Point);
@@ -156,11 +165,11 @@ class LaneTransform {
     Lookahead ahead = shared_ahead;
     Index block = length_;
     for (const int radix : radices) block /= block > kCached ? radix : 1;
-    for (Index start = 0; start < length_; start += block) {
+    for (Index start = 0; start < tables_.kept; start += block) {
       Index span = length_;
       for (std::size_t index = 0; index < radices.size(); span /= radices[index++]) {
-        const Index count = std::max(span, block);
-        if (start % count != 0) continue;
+        if (start % std::max(span, block) != 0) continue;
+        const Index count = index == 0 ? length_ : std::min(std::max(span, block), tables_.kept);
         switch (radices[index]) {
           case 2: stage<2>(points + start, count, span, ahead); break;
           case 3: stage<3>(points + start, count, span, ahead); break;
@@ -171,6 +180,7 @@ class LaneTransform {
           case 10: stage<10>(points + start, count, span, ahead); break;
           default: prime_stage(points + start, count, span, index, ahead); break;
         }
+        if (index == 0 && tables_.has_real_result) join_real_runs(points);
       }
     }
     shared_ahead = ahead;

@@ -35,28 +35,61 @@ struct Lanes {
   }
   WEFT_HD void store(Real* to) const { std::memcpy(to, &values, Bytes); }
 
+  /// Picks the lanes in [begin, end), a range that may reach past either end of the register.
+  struct Span {
+#if defined(__AVX512F__)
+    __mmask16 words;
+#elif defined(__AVX2__)
+    __m256i words;
+#else
+    std::pair<Index, Index> lanes;
+#endif
+
+    Span() = default;
+    WEFT_HD Span(Index begin, Index end) {
+      [[maybe_unused]] const auto word = [](Index lane) {
+        return static_cast<int>(std::clamp<Index>(lane, 0, kCount) * (sizeof(Real) / 4));
+      };
+#if defined(__AVX512F__)
+      words = static_cast<__mmask16>(((1U << word(end)) - 1) & -(1U << word(begin)));
+#elif defined(__AVX2__)
+      const __m256i numbers = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+      words = _mm256_andnot_si256(_mm256_cmpgt_epi32(_mm256_set1_epi32(word(begin)), numbers),
+                                  _mm256_cmpgt_epi32(_mm256_set1_epi32(word(end)), numbers));
+#else
+      lanes = {std::max<Index>(begin, 0), std::min<Index>(end, kCount)};
+#endif
+    }
+  };
+
+  /// Each touches only the reals of the span. The lanes that are loaded must hold 0 before.
+  WEFT_HD void load_span(const Real* from, const Span& span) {
+#if defined(__AVX512F__)
+    values = reinterpret_cast<Vector>(_mm512_mask_loadu_epi32(reinterpret_cast<__m512i>(values), span.words, from));
+#elif defined(__AVX2__)
+    values = reinterpret_cast<Vector>(reinterpret_cast<__m256i>(values) |
+                                      _mm256_maskload_epi32(reinterpret_cast<const int*>(from), span.words));
+#else
+    for (Index lane = span.lanes.first; lane < span.lanes.second; ++lane) values[lane] = from[lane];
+#endif
+  }
+  WEFT_HD void store_span(Real* to, const Span& span) const {
+#if defined(__AVX512F__)
+    _mm512_mask_storeu_epi32(to, span.words, reinterpret_cast<__m512i>(values));
+#elif defined(__AVX2__)
+    _mm256_maskstore_epi32(reinterpret_cast<int*>(to), span.words, reinterpret_cast<__m256i>(values));
+#else
+    for (Index lane = span.lanes.first; lane < span.lanes.second; ++lane) to[lane] = values[lane];
+#endif
+  }
+
   /// Each touches only the first `count` reals, which may be none or more than all. The other lanes load as 0.
   WEFT_HD static Lanes load_first(const Real* from, Index count) {
-#if defined(__AVX512F__)
-    return Lanes(reinterpret_cast<Vector>(_mm512_maskz_loadu_epi32(first_words(count), from)));
-#elif defined(__AVX2__)
-    return Lanes(
-        reinterpret_cast<Vector>(_mm256_maskload_epi32(reinterpret_cast<const int*>(from), first_words(count))));
-#else
     Lanes lanes(0.0);
-    for (Index lane = 0; lane < count && lane < kCount; ++lane) lanes.values[lane] = from[lane];
+    lanes.load_span(from, {0, count});
     return lanes;
-#endif
   }
-  WEFT_HD void store_first(Real* to, Index count) const {
-#if defined(__AVX512F__)
-    _mm512_mask_storeu_epi32(to, first_words(count), reinterpret_cast<__m512i>(values));
-#elif defined(__AVX2__)
-    _mm256_maskstore_epi32(reinterpret_cast<int*>(to), first_words(count), reinterpret_cast<__m256i>(values));
-#else
-    for (Index lane = 0; lane < count && lane < kCount; ++lane) to[lane] = values[lane];
-#endif
-  }
+  WEFT_HD void store_first(Real* to, Index count) const { store_span(to, {0, count}); }
 
   /// The `Parts` reals at `address(lane)` for each lane, one after another.
   template <int Parts, class Address>
@@ -94,18 +127,6 @@ struct Lanes {
 
  private:
   static constexpr std::make_integer_sequence<int, kCount> kIndices{};
-
-#ifdef __AVX2__
-  /// The mask of the 32-bit words of the first `count` reals.
-  WEFT_HD static auto first_words(Index count) {
-    const int words = static_cast<int>(std::clamp<Index>(count, 0, kCount) * (sizeof(Real) / 4));
-#ifdef __AVX512F__
-    return static_cast<__mmask16>((1U << words) - 1);
-#else
-    return _mm256_cmpgt_epi32(_mm256_set1_epi32(words), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-#endif
-  }
-#endif
 
   template <bool Zip, int... Lane>
   WEFT_HD static Complex<Lanes> shuffle(const Lanes& a, const Lanes& b, std::integer_sequence<int, Lane...>) {

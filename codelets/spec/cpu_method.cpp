@@ -55,14 +55,21 @@ bool suits_lanes(const Sweep& sweep) {
          sweep.twiddle.exponent != Twiddle::Exponent::square && conjugates_lines_alike;
 }
 
-CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes) {
+Index lanes_of(const Sweep& sweep, int bytes) { return bytes / width_of(real_type(sweep.precision)); }
+
+/// Whether the lines along a batch axis differ only in where they and their filters lie.
+bool has_like_lines(const BatchAxis& axis) {
+  return axis.step.read == 0 && axis.step.write == 0 && axis.step.column == 0;
+}
+
+CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes, Index groups = 1) {
   const auto& [lines, step] = sweep.batch[0];
-  const Index lanes = bytes / width_of(real_type(sweep.precision));
+  const Index lanes = lanes_of(sweep, bytes);
   const Index work_bytes =
       (2 * stages.room * (has_filter(sweep) ? 2 : 1) + (sweep.is_mapped ? sweep.load.held : 0)) * bytes;
   const double spill = 1 + 0.25 * std::log2(1 + static_cast<double>(work_bytes) / 65536);
   const auto moving = [&](Index stride, Index line_step, Index position_step, Index samples) {
-    if (line_step == 1 && position_step == 0) return 3.0;
+    if (line_step == 1 && position_step == 0) return groups == 1 ? 3 : 3 + 0.5 * static_cast<double>(groups);
     return stride == 1 ? 4 + static_cast<double>(lanes) / static_cast<double>(samples) : 10;
   };
   const double steps =
@@ -70,10 +77,15 @@ CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes) {
       moving(sweep.store.stride, step.out, step.write, samples_out(sweep)) + (sweep.fold ? 2 : 0) +
       (sweep.unfold ? 2 : 0) + (sweep.is_mapped ? 4 : 0) + (has_filter(sweep) || is_real(sweep.transform) ? 3 : 0) +
       (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 8) + 100 / static_cast<double>(sweep.length);
-  const double transforms = is_real(sweep.transform) && sweep.length % 2 != 0 ? 2 : transforms_of(sweep);
-  const double idle = static_cast<double>(round_up(lines, lanes)) / static_cast<double>(lines);
-  return {sweep, bytes, work_bytes,
-          (transforms * stages.instructions * spill + steps) * idle * std::sqrt(64.0 / bytes)};
+  const double transforms =
+      is_real(sweep.transform) && sweep.length % 2 != 0
+          ? 1 + static_cast<double>(points_after_first_stage(sweep, stages)) / static_cast<double>(stages.length)
+          : transforms_of(sweep);
+  const double idle = groups == 1 ? static_cast<double>(round_up(lines, lanes)) / static_cast<double>(lines)
+                                  : static_cast<double>(ceil_div(sweep.batch[1].extent, groups) * lanes) /
+                                        static_cast<double>(sweep.batch[1].extent * lines);
+  return {sweep, bytes, work_bytes, (transforms * stages.instructions * spill + steps) * idle * std::sqrt(64.0 / bytes),
+          groups};
 }
 
 }  // namespace
@@ -91,6 +103,12 @@ LaneStages::LaneStages(Index points)
   instructions = convolving;
 }
 
+Index points_after_first_stage(const Sweep& sweep, const LaneStages& stages) {
+  if (!is_real(sweep.transform) || stages.length != sweep.length || sweep.length % 2 == 0 || stages.radices.size() < 2)
+    return stages.length;
+  return stages.length / stages.radices.front() * (stages.radices.front() / 2 + 1);
+}
+
 bool suits_mapped_sweep(Index length, Index lines) {
   return length >= 3 && length <= (lines < 4 ? 1 << 15 : 1 << 18) && lines >= 2;
 }
@@ -100,13 +118,24 @@ CpuMethod choose_cpu_method(const Sweep& sweep, int vector_bytes) {
   if (!merged.is_mapped && (vector_bytes == 0 || !suits_lanes(merged))) return by_fftw(merged);
   const LaneStages stages(lane_points(merged));
   CpuMethod best = merged.is_mapped ? in_lanes(merged, stages, 32) : by_fftw(merged);
-  // Where the fastest batch axis has too few lines to fill the lanes, the next may do better.
-  for (int axis = 0; axis < (merged.batch[0].extent < 16 ? std::min(merged.batch_rank, 2) : 1); ++axis) {
+  const auto consider = [&](const CpuMethod& method) {
+    if (method.instructions < best.instructions && method.work_bytes <= kMostLaneBytes) best = method;
+  };
+  // Where the fastest batch axis has too few lines to fill the lanes, the next may do better, or both together.
+  const BatchAxis& fastest = merged.batch[0];
+  for (int axis = 0; axis < (fastest.extent < 16 ? std::min(merged.batch_rank, 2) : 1); ++axis) {
     Sweep turned = merged;
     std::swap(turned.batch[0], turned.batch[axis]);
-    for (int bytes = vector_bytes; bytes >= 32 && suits_lanes(turned); bytes /= 2) {
-      const CpuMethod method = in_lanes(turned, stages, bytes);
-      if (method.instructions < best.instructions && method.work_bytes <= kMostLaneBytes) best = method;
+    for (int bytes = vector_bytes; bytes >= 32 && suits_lanes(turned); bytes /= 2)
+      consider(in_lanes(turned, stages, bytes));
+  }
+  const bool may_group = fastest.extent > 1 && fastest.step.in == 1 && fastest.step.out == 1 && has_like_lines(fastest);
+  for (int axis = 1; may_group && suits_lanes(merged) && axis < merged.batch_rank; ++axis) {
+    Sweep turned = merged;
+    std::swap(turned.batch[1], turned.batch[axis]);
+    for (int bytes = vector_bytes; bytes >= 32 && has_like_lines(turned.batch[1]); bytes /= 2) {
+      if (const Index groups = lanes_of(merged, bytes) / fastest.extent; groups > 1)
+        consider(in_lanes(turned, stages, bytes, groups));
     }
   }
   return best;

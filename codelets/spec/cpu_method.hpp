@@ -27,11 +27,16 @@ inline Index lane_points(const Sweep& sweep) {
   return is_real(sweep.transform) && sweep.length % 2 == 0 ? sweep.length / 2 : sweep.length;
 }
 
+/// The first stage of a real transform of odd length leaves an odd number of runs, of which the larger half goes on.
+Index points_after_first_stage(const Sweep& sweep, const LaneStages& stages);
+
 struct CpuMethod {
   Sweep sweep;     ///< with merged batch axes, of which the first is the one to bundle
   int lane_bytes;  ///< of the fused kernel's registers; 0 for FFTW
   Index work_bytes;
   double instructions;  ///< for each point of the frames, of the kind by which a core's rate is measured
+  /// If more than 1, a bundle is the whole first batch axis at so many places along the second.
+  Index groups = 1;
 };
 
 /// Whether a transform of `length` and its maps are better run as one. They then always run in the fused kernel.
