@@ -65,6 +65,7 @@ class CpuBackend final : public Backend {
       runner.first = plan(runner, step.transform);
     }
     if (step.fold || step.unfold) runner.twist = twist(step);
+    if (step.twiddle.exponent == Twiddle::Exponent::square) runner.chirp = chirp(step);
     return runner;
   }
 
@@ -132,6 +133,15 @@ class CpuBackend final : public Backend {
     return table.data();
   }
 
+  const void* chirp(const Sweep& sweep) {
+    auto& table = chirps_[{sweep.twiddle.modulus, sweep.precision}];
+    const auto entry = [&, powers = roots(sweep.twiddle.modulus)](Index i) {
+      return powers.power<double>(ops::twiddle_exponent(sweep.twiddle, i, 0));
+    };
+    if (table.empty()) table = ops::tabulate(LineRunner::kChirpPoints, sweep.precision, entry);
+    return table.data();
+  }
+
   struct MadeBlends {
     MappedSweep step;
     const LaneTables* tables;
@@ -148,6 +158,7 @@ class CpuBackend final : public Backend {
   std::map<std::tuple<Index, Index, Precision>, std::vector<std::byte>> lane_turns_;
   std::map<Index, std::vector<Complex<double>>> root_tables_;
   std::map<std::pair<Index, Precision>, std::vector<std::byte>> twists_;
+  std::map<std::pair<Index, Precision>, std::vector<std::byte>> chirps_;
 };
 
 }  // namespace

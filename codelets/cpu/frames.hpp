@@ -1,6 +1,7 @@
 // Moving a bundle of lines between an array and a work buffer, and the pointwise steps on it while it is there.
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
 
 #include "cpu/fftw_plan.hpp"
@@ -82,6 +83,10 @@ WEFT_HD void gather(const Sweep& sweep, const Element* in, const Bundle& bundle,
     map_run(in + origin.in + (origin.read + direct.begin - map.first) * map.stride, map.stride,
             frames.at(direct.begin, line), frames.strides.sample, direct.end - direct.begin, load);
     for (const ops::Run edge : {ops::Run{0, direct.begin}, ops::Run{direct.end, samples}}) {
+      if (map.boundary == Boundary::zero && !frames.interleaved()) {
+        std::fill(frames.at(edge.begin, line), frames.at(edge.end, line), Sample{});
+        continue;
+      }
       for (Index i = edge.begin; i < edge.end; ++i) {
         const Index source = ops::source_index(map, origin.read + i);
         *frames.at(i, line) = source < 0 ? Sample{} : load(in[origin.in + source * map.stride]);

@@ -1,8 +1,10 @@
 #include "cpu/line_runner.hpp"
 
+#include <array>
 #include <atomic>
 
 #include "cpu/frames.hpp"
+#include "cpu/strided_loop.hpp"
 #include "cpu/vectorised.hpp"
 
 namespace weft::cpu {
@@ -107,6 +109,29 @@ class Chain {
     }
   }
 
+  /// From sample `start` on, the exponent grows by a fixed pace, and in a chirp also by the square of the distance. So
+  /// each factor is a product of one for its run of samples, one for its place in the run, and perhaps the chirp's own.
+  void twiddle(Point* first, Index start, Index count, Index column) const {
+    constexpr Index kRun = 32;
+    const ops::Roots& roots = runner_.twiddles;
+    const bool is_chirp = sweep_.twiddle.exponent == Twiddle::Exponent::square;
+    const Index pace = is_chirp ? 2 * (start + column) : column;
+    const Index exponent = ops::twiddle_exponent(sweep_.twiddle, start, column);
+    const Real sign = sweep_.twiddle.conjugate ? -1 : 1;
+    std::array<Point, kRun> within;
+    for (Index i = 0; i < std::min(count, kRun); ++i) within[i] = roots.power<Real>(i * pace % roots.modulus);
+    const Index stride = runner_.layout.points.sample;
+    for (Index run = 0; run < count; run += kRun) {
+      const Point shared = roots.power<Real>((exponent + run * pace) % roots.modulus);
+      const Point* chirp = static_cast<const Point*>(runner_.chirp) + (is_chirp ? run : 0);
+      Point* points = first + run * stride;
+      for_each_strided<1>(static_cast<int>(std::min(count - run, kRun)), stride, [&](int i, Index at) {
+        const Point factor = is_chirp ? shared * within[i] * chirp[i] : shared * within[i];
+        points[at] = points[at] * Point{factor.re, sign * factor.im};
+      });
+    }
+  }
+
   void store(const Bundle& bundle) {
     std::byte* out = bindings_.address(sweep_.out);
     const Frames<Point> frames = points(current_);
@@ -124,11 +149,11 @@ class Chain {
     if (!is_complex(frame_type_out(sweep_))) {
       return scatter<Real>(sweep_, reals(current_), bundle, reinterpret_cast<Real*>(out));
     }
-    if (sweep_.twiddle.exponent != Twiddle::Exponent::none) {
-      for_each({0, samples_out(sweep_)}, bundle, [&](Index i, Index line, auto place) {
-        const Index column = bundle.origin.column + line * bundle.step.column;
-        *place(frames) = *place(frames) * ops::twiddle_factor<Real>(sweep_.twiddle, runner_.twiddles, i, column);
-      });
+    for (Index line = 0; sweep_.twiddle.exponent != Twiddle::Exponent::none && line < bundle.lines; ++line) {
+      for (Index start = 0; start < samples_out(sweep_); start += LineRunner::kChirpPoints) {
+        twiddle(frames.at(start, line), start, std::min(samples_out(sweep_) - start, LineRunner::kChirpPoints),
+                bundle.origin.column + line * bundle.step.column);
+      }
     }
     conjugate(sweep_.conjugate_stores_from, 0, samples_out(sweep_), bundle);
     if (is_complex(sweep_.out.type)) {

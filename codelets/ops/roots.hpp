@@ -72,14 +72,15 @@ std::vector<std::byte> powers_of_root(Index modulus, Index count, Precision prec
   return tabulate(count, precision, [&](Index i) { return roots.power<double>(exponent(i)); });
 }
 
+WEFT_HD Index twiddle_exponent(const Twiddle& twiddle, Index sample, Index column) {
+  if (twiddle.exponent != Twiddle::Exponent::square) return sample * column;
+  const __uint128_t position = sample + column;
+  return static_cast<Index>(position * position % static_cast<std::uint64_t>(twiddle.modulus));
+}
+
 template <class Real>
 WEFT_HD Complex<Real> twiddle_factor(const Twiddle& twiddle, const Roots& roots, Index sample, Index column) {
-  Index exponent = sample * column;
-  if (twiddle.exponent == Twiddle::Exponent::square) {
-    const __uint128_t position = sample + column;
-    exponent = static_cast<Index>(position * position % static_cast<std::uint64_t>(roots.modulus));
-  }
-  const Complex<Real> root = roots.power<Real>(exponent);
+  const Complex<Real> root = roots.power<Real>(twiddle_exponent(twiddle, sample, column));
   return twiddle.conjugate ? conj(root) : root;
 }
 

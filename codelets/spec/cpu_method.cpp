@@ -44,7 +44,7 @@ CpuMethod by_fftw(const Sweep& sweep) {
   return {sweep, 0, 2 * bundle_layout(sweep).buffer_bytes,
           transforms_of(sweep) * 3.4 * std::log2(length + 1) * factors * spill +
               (columns ? 24 + 150 / length : 12 + 1200 / length) + (sweep.fold || sweep.unfold ? 8 : 0) +
-              (has_filter(sweep) ? 8 : 0) + (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 60)};
+              (has_filter(sweep) ? 8 : 0) + (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 16)};
 }
 
 bool suits_lanes(const Sweep& sweep) {

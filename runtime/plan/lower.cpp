@@ -64,7 +64,7 @@ class Lowering {
         room = outcome.in.extent;
       }
       Fragment next = current;
-      if (can_finish_in_output(index)) {
+      if (can_finish_in_output(index) && !leaves_transposition(index, current)) {
         next = operands_.out;
       } else if (writable && outcome.line_local && contains(whole(room), whole(outcome.out.extent))) {
         next.box = outcome.out;
@@ -107,6 +107,18 @@ class Lowering {
         return false;
     }
     return true;
+  }
+
+  /// Whether the output lies in another order than `in`, which a later sweep is better placed to change. A core needs
+  /// rows on one side for that.
+  [[nodiscard]] bool leaves_transposition(std::size_t index, const Fragment& in) const {
+    const auto fastest = [](const Fragment& one) { return memory_order(one.box.extent, one.strides).back(); };
+    if (device_.is_gpu() || fastest(in) == fastest(operands_.out)) return false;
+    const auto has_rows = [&](const Outcome& outcome) {
+      return outcome.stage->is_sweep() &&
+             (outcome.stage->axis == fastest(in) || outcome.stage->axis == fastest(operands_.out));
+    };
+    return !has_rows(outcomes_[index]) && std::ranges::any_of(std::span(outcomes_).subspan(index), has_rows);
   }
 
   /// Enough for the stages that follow to work in place, as far as they can.
