@@ -54,19 +54,14 @@ void bind_view(nb::module_& module) {
       .def_prop_ro("layout", layout_of)
       .def_prop_ro("gpu", gpu_of, "-1 for the host.")
       .def_prop_ro("shape", [](const HeldView& held) { return held.view.shape; })
+      .def_prop_ro(
+          "strides", [](const HeldView& held) { return held.view.strides; }, "In elements.")
       .def_prop_ro("dtype", [](const HeldView& held) { return name_of(held.view.type); })
       .def_prop_ro("is_packed",
                    [](const HeldView& held) {
                      return held.view.strides == c_strides(held.view.shape) ||
                             held.view.strides == fortran_strides(held.view.shape);
                    })
-      .def_prop_ro(
-          "is_fortran",
-          [](const HeldView& held) {
-            return held.view.strides == fortran_strides(held.view.shape) &&
-                   std::ranges::count(held.view.shape, 1) + 1 < held.view.shape.size();
-          },
-          "Whether it is packed in Fortran's order, and that differs from C's.")
       .def_prop_ro(
           "is_single", [](const HeldView& held) { return precision_of(held.view.type) == Precision::float32; },
           "Whether Weft's own rule computes it in single precision.");

@@ -116,17 +116,25 @@ def test_kept_plans_follow_a_psf_or_a_bank_whose_values_change(kind, noise):
         kind.check(weft.match(image, kind(np.full((1, 1, 1), gain))).score, gain * values, 2)
 
 
-def test_a_plan_keeps_fortran_order_and_a_transform_does_so_on_a_gpu(kind, noise):
-    x = noise((20, 12), np.complex64)
-    turned = kind(x).T
-    result = weft.Pipeline().fft([0]).magnitude().plan(turned)(turned)
-    kind.check(result, abs(scipy.fft.fft(x.T, axis=0)))
-    assert weft._arrays.Operand(result).view.is_fortran
-    for name in ("fft", "hfft"):
-        result = getattr(weft.fft, name)(turned)
-        kind.check(result, getattr(scipy.fft, name)(x.T))
-        view = weft._arrays.Operand(result).view
-        assert view.is_fortran == (view.gpu >= 0)
+def test_a_plan_keeps_the_order_of_the_axes_and_a_transform_does_so_on_a_gpu(kind, noise):
+    x = noise((20, 12, 5), np.complex64)
+    for axes, order in (((2, 1, 0), (2, 1, 0)), ((1, 2, 0), (2, 0, 1))):
+        turned = weft._arrays.Operand(kind(x)).library.permuted(kind(x), axes)
+        result = weft.Pipeline().fft([0]).magnitude().plan(turned)(turned)
+        kind.check(result, abs(scipy.fft.fft(x.transpose(axes), axis=0)))
+        assert weft._arrays.Operand(result).order == order
+        for name in ("fft", "hfft"):
+            made = weft._arrays.Operand(getattr(weft.fft, name)(turned))
+            kind.check(made.array, getattr(scipy.fft, name)(x.transpose(axes)))
+            assert made.order == (order if made.view.gpu >= 0 else ())
+
+
+def test_long_columns_become_rows_on_a_gpu(kind, noise):
+    x = noise((3, 506, 7), np.float32)
+    spectrum = weft._arrays.Operand(weft.fft.rfft(kind(x), axis=1))
+    kind.check(spectrum.array, scipy.fft.rfft(x, axis=1))
+    assert spectrum.order == ((0, 2, 1) if spectrum.view.gpu >= 0 else ())
+    kind.check(weft.fft.irfft(spectrum.array, axis=1), x)
 
 
 def test_a_plan_ignores_the_stride_of_an_axis_of_one_element(host, noise):

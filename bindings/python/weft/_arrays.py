@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,8 @@ class Library:
     def roll(self, array: Array, shifts: Shape, axes: Shape) -> Array:
         return np.roll(array, shifts, axes)
 
-    def with_axes_reversed(self, array: Array) -> Array:
-        return array.T
+    def permuted(self, array: Array, axes: Sequence[int]) -> Array:
+        return array.transpose(axes)
 
     def to_bytes(self, array: Array) -> bytes:
         return bytes(array.tobytes())
@@ -110,8 +111,8 @@ class PyTorch(Library):
     def roll(self, array: Array, shifts: Shape, axes: Shape) -> Array:
         return array.roll(shifts, axes)
 
-    def with_axes_reversed(self, array: Array) -> Array:
-        return array.permute(*reversed(range(array.ndim)))
+    def permuted(self, array: Array, axes: Sequence[int]) -> Array:
+        return array.permute(axes)
 
     def to_bytes(self, array: Array) -> bytes:
         return super().to_bytes(array.numpy(force=True))
@@ -148,12 +149,12 @@ class Operand:
             raise ValueError("the output must be a writable, aligned array of native numbers")
         return operand
 
-    def empty(self, shape: Shape, dtype: str, fortran: bool = False) -> "Operand":
-        """A new array of the same library, on the same device."""
+    def empty(self, shape: Shape, dtype: str, order: Shape = ()) -> "Operand":
+        """A new array of the same library, on the same device. `order` lists its axes from the slowest, if not C's."""
         made = Operand.__new__(Operand)
         made.library = library = self.library
-        array = library.empty(self.array, shape[::-1] if fortran else shape, dtype)
-        made.array = array = library.with_axes_reversed(array) if fortran else array
+        array = library.empty(self.array, tuple(shape[axis] for axis in order) if order else shape, dtype)
+        made.array = array = library.permuted(array, [*map(order.index, range(len(order)))]) if order else array
         made.view = library.view(array)
         return made
 
@@ -164,6 +165,15 @@ class Operand:
         """The view, once the caller's work on the array is done."""
         self.library.synchronize(self.array)
         return self.view
+
+    @property
+    def order(self) -> Shape:
+        """As `empty` takes it. Axes of one element, and those that are broadcast, keep their places."""
+        shape, strides = self.view.shape, self.view.strides
+        moving = [axis for axis, extent in enumerate(shape) if extent > 1 and strides[axis] != 0]
+        ranked = iter(sorted(moving, key=lambda axis: -abs(strides[axis])))
+        order = tuple(next(ranked) if axis in moving else axis for axis in range(len(shape)))
+        return () if order == tuple(range(len(shape))) else order
 
     @property
     def is_complex(self) -> bool:

@@ -44,7 +44,8 @@ def match(image: Array, templates: Array, *, normalize: bool = False) -> Match:
     """
     x, bank = Operand(image), Operand(templates)
     real = floating_type(single=x.view.is_single and bank.view.is_single, complex=False)
-    results = [x.empty(x.view.shape, dtype, x.view.is_fortran) for dtype in (real, "int32", real, real)]
+    order = x.order
+    results = [x.empty(x.view.shape, dtype, order) for dtype in (real, "int32", real, real)]
     score, best, mean, variance = views = [result.view for result in results]
     key = (x.view.layout, bank.view.layout, bool(normalize))
     plan = idle_plans.pop(key, None) or make_plan(

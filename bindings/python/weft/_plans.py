@@ -28,7 +28,7 @@ class Plan:
         self.dtype = dtype
         self._factors: list[Operand] = []
         result = out or like.empty(shape, dtype)
-        self._is_fortran = result.view.is_fortran
+        self._order = result.order
         self._native = make_plan(lambda runtime: planner(runtime, like.view, result.view))
 
     def __call__(self, x: Array, out: Array | None = None) -> Array:
@@ -46,13 +46,16 @@ class Plan:
 
     def _apply(self, x: Operand, out: Operand | None = None) -> Array:
         if out is None:
-            out = x.empty(self.shape, self.dtype, self._is_fortran)
+            out = x.empty(self.shape, self.dtype, self._order)
         run(self._native, x, [x.view], [out.view])
         return out.array
 
 
 def _plan(like: Operand, shape: Shape, dtype: str, planner: Planner, out: Array | None) -> Plan:
-    result = like.empty(shape, dtype, like.view.is_fortran) if out is None else Operand.of_output(out)
+    order = like.order
+    if order and len(order) != len(shape):
+        order = tuple(reversed(range(len(shape))))
+    result = like.empty(shape, dtype, order) if out is None else Operand.of_output(out)
     return Plan(like, result.view.shape, result.view.dtype, planner, result)
 
 

@@ -12,6 +12,8 @@ _TO_REAL = ("irfft", "hfft")
 _FROM_REAL = ("rfft", "ihfft")
 _TRIGONOMETRIC = ("dct", "idct", "dst", "idst")
 _OPPOSITE_NORM = {"backward": "forward", "forward": "backward"}
+# cuFFT needs columns of this length as rows, and turning them back would be one more trip.
+_SHORTEST_TURNED = 200
 
 
 class Call(NamedTuple):
@@ -58,6 +60,15 @@ def _append(steps: _native.Steps, call: Call, axes: Shape, norm: str, real_lengt
         getattr(steps, call.kind)(axes, norm)
 
 
+def _result_order(x: Operand, axes: Shape, lengths: Shape, is_plain: bool) -> Shape:
+    """SciPy's results are in C order. Those of CuPy and PyTorch have no fixed order, so a GPU takes the cheapest."""
+    if x.view.gpu < 0:
+        return ()
+    if not is_plain or len(axes) > 1 or lengths[0] < _SHORTEST_TURNED:
+        return x.order
+    return (*(axis for axis in x.order or range(len(x.view.shape)) if axis != axes[0]), axes[0])
+
+
 def _plan(call: Call, x: Operand) -> tuple[Plan, bool] | Array:
     """Also whether the plan is in place. Where there is nothing to compute, it returns the result itself."""
     shape, kind = x.view.shape, call.kind
@@ -84,8 +95,7 @@ def _plan(call: Call, x: Operand) -> tuple[Plan, bool] | Array:
         return zeros
     is_plain = read == shape and kind in ("fft", "ifft", "rfft", "irfft")
     in_place = is_plain and call.may_overwrite and (dtype, result) == (x.view.dtype, shape)
-    # SciPy's results are in C order. Those of CuPy and PyTorch have no fixed order, so a transposition would be wasted.
-    out = x if in_place else x.empty(result, dtype, x.view.is_fortran and x.view.gpu >= 0)
+    out = x if in_place else x.empty(result, dtype, _result_order(x, axes, lengths, is_plain))
     if is_plain:
         return Plan(x, result, dtype, lambda runtime, a, b: runtime.plan_fft(a, b, kind, axes, norm), out), in_place
     steps = _native.Steps().crop(tuple(map(min, shape, read))).pad(read)
