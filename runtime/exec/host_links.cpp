@@ -10,9 +10,12 @@
 namespace weft::exec {
 namespace {
 
-constexpr Index kBoxBytes = Index{16} << 20;
+/// The stager cuts smaller boxes into smaller chunks, which are slower.
+constexpr Index kBoxBytes = Index{32} << 20;
 /// Each way. Together they are more than the host's caches hold.
-constexpr Index kBoxes = 12;
+constexpr Index kBoxes = 8;
+/// Over the boxes in one timing, so that filling and draining the stager count for little.
+constexpr Index kLaps = 2;
 
 /// `move(up, down)` carries all the boxes in either direction or both, and waits for them.
 plan::Link rates_of(const std::function<void(bool up, bool down)>& move) {
@@ -24,7 +27,7 @@ plan::Link rates_of(const std::function<void(bool up, bool down)>& move) {
       one = std::chrono::duration<double>(starpu::Clock::now() - start).count();
     }
     std::ranges::sort(seconds);
-    return kBoxes * kBoxBytes / seconds[1];
+    return kLaps * kBoxes * kBoxBytes / seconds[1];
   };
   return {rate(true, false), rate(false, true), rate(true, true)};
 }
@@ -34,14 +37,13 @@ topology::HostLinks measure(int gpu, host::Stager& stager) {
   const auto device = cuda::allocate(gpu, 2 * kBoxBytes);
   const auto for_each_box = [&](std::byte* memory, bool up, bool down, const auto& start) {
     const CopyShape shape{1, {kBoxBytes}, {1}, {1}};
-    for (Index box = 0; box < kBoxes; ++box) {
+    for (Index turn = 0; turn < kLaps * kBoxes; ++turn) {
+      const Index box = turn % kBoxes;
       if (up) start(host::StagedCopy{shape, {memory, box * kBoxBytes}, {device.get(), 0, gpu}});
       if (down) start(host::StagedCopy{shape, {device.get(), kBoxBytes, gpu}, {memory, (kBoxes + box) * kBoxBytes}});
     }
   };
-  const auto pinned = host::allocate_pinned(2 * kBoxes * kBoxBytes);
-  // On the pages that a user's array has.
-  std::vector<std::byte> pageable(2 * kBoxes * kBoxBytes);
+  auto pinned = host::allocate_pinned(2 * kBoxes * kBoxBytes);
   const std::array streams{cuda::make_stream(), cuda::make_stream()};
   const auto directly = [&](bool up, bool down) {
     for_each_box(pinned.get(), up, down, [&](const host::StagedCopy& copy) {
@@ -50,13 +52,18 @@ topology::HostLinks measure(int gpu, host::Stager& stager) {
     });
     for (const auto& stream : streams) cuda::synchronize(stream.get());
   };
+  const plan::Link direct_rates = rates_of(directly);
+  pinned.reset();
+
+  // On the pages that a user's array has.
+  std::vector<std::byte> pageable(2 * kBoxes * kBoxBytes);
   const auto staged = [&](bool up, bool down) {
     std::vector<std::future<std::exception_ptr>> outcomes;
     for_each_box(pageable.data(), up, down,
                  [&](const host::StagedCopy& copy) { outcomes.push_back(stager.copy(copy)); });
     for (const auto& outcome : outcomes) outcome.wait();
   };
-  return {rates_of(directly), rates_of(staged)};
+  return {direct_rates, rates_of(staged)};
 }
 
 }  // namespace

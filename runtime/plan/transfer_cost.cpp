@@ -39,6 +39,12 @@ double dma_share(const CopyShape& shape, bool to_host) {
   return efficiency(run, far_apart ? 2500 : 400);
 }
 
+/// What the staging threads reach of their rate. They cut a box of less than 32 MiB into smaller chunks.
+double staged_share(const CopyShape& shape) {
+  return std::clamp(0.6 + 0.4 * static_cast<double>(shape.bytes()) / (32 << 20), 0.8, 1.0) *
+         efficiency(run_bytes(shape), 200);
+}
+
 }  // namespace
 
 TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int from, int to, bool pinned) {
@@ -49,8 +55,9 @@ TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int f
   const bool peers = from != kHost && to != kHost;
   const bool staged = !peers && (!pinned || needs_staging(shape, to == kHost));
   const Link link = peers ? far.peer : staged ? far.pageable : far.pinned;
-  const double share =
-      peers || staged || !far.is_gpu() ? efficiency(run_bytes(shape), 200) : dma_share(shape, to == kHost);
+  const double share = peers || !far.is_gpu() ? efficiency(run_bytes(shape), 200)
+                       : staged               ? staged_share(shape)
+                                              : dma_share(shape, to == kHost);
   const auto bytes = static_cast<double>(shape.bytes());
   const double alone = bytes / ((to == kHost ? link.down : link.up) * share);
   constexpr double kCallSeconds = 10e-6;
