@@ -220,8 +220,10 @@ class GraphBuilder {
     for (int device = 0; device < machine_.size(); ++device)
       graph_.needs[device].arena = std::max(graph_.needs[device].arena, ledger.used(arena_buffer(device)));
     if (exchange.waits) wait_for_all();
-    const int start = exchange.is_overlapped ? join({}) : barrier_;
-    if (!exchange.is_overlapped) {
+    std::optional<int> start_of_waves;
+    if (exchange.is_overlapped) {
+      start_of_waves = join({});
+    } else {
       for (const Message& message : exchange.receives) receive(message, exchange.order, {});
     }
     earlier_writes_ = std::exchange(writes_, {});
@@ -247,7 +249,7 @@ class GraphBuilder {
     // From here on, nothing reads the arrays of the passes before.
     if (exchange.is_overlapped) wait_for_all();
     for (const auto& [message, packing] : packed) add_message(Op::Kind::send, *message, exchange.order, {packing});
-    if (exchange.is_overlapped) receive_in_waves(exchange, start);
+    if (start_of_waves) receive_in_waves(exchange, *start_of_waves);
   }
 
   void lay_out_rings(const PlacedPass& placed, int device, const Ledger& ledger, Queue& queue) {
