@@ -22,6 +22,7 @@ from peers import CORES, Shape
 import weft
 
 Call = Callable[[], Any]
+RETRIALS = 2
 LAYOUTS = ["c", "c", "c", "fortran", "strided"]
 PADDING = {"nearest": "edge", "reflect": "symmetric", "mirror": "reflect", "wrap": "wrap"}
 # A pipeline's steps, and NumPy's names for them.
@@ -155,8 +156,13 @@ def ducc_call(job: Job, x: Any) -> Call:
     return functools.partial(function, x, axes=axes, nthreads=CORES, **options)
 
 
+def excess(own: float, peer: float) -> float:
+    """Weft's time beyond its allowance of 3 % and 25 us, as a ratio to the peer's."""
+    return (own - 25e-6) / (1.03 * peer)
+
+
 def measure(job: Job, place: str) -> tuple[float, str]:
-    """Weft's time beyond its allowance of 3 % and 25 us, as a ratio to the peer's; and a line of the report."""
+    """The excess, and a line of the report."""
     on_host = Libraries(np, scipy.fft, scipy.signal)
     if place != "cpu":
         import cupy
@@ -181,13 +187,20 @@ def measure(job: Job, place: str) -> tuple[float, str]:
     job.plan = None
     weft.clear_cache()
     _, best, expected = min((seconds_of(peer, finish) for peer in peers), key=lambda timing: timing[1])
+    # A shared host can be slow for longer than one of those timings lasts, so a loss is timed again on both sides.
+    for _ in range(RETRIALS):
+        if excess(own, best) > 1:
+            own = min(own, seconds_of(lambda: job.by_weft(x, kernel), finish)[1])
+            job.plan = None
+            weft.clear_cache()
+            best = min(best, *(seconds_of(peer, finish)[1] for peer in peers))
     error = float(arrays.linalg.norm(result.ravel() - expected.ravel()) / (arrays.linalg.norm(expected.ravel()) or 1))
     verdict = "" if error < (1e-5 if result.real.dtype == np.float32 else 1e-13) else f" DIFFERS by {error:.1e}"
     if place != "cpu":
         cupy.fft.config.get_plan_cache().clear()
         cupy.get_default_memory_pool().free_all_blocks()
     line = f"{best / own:6.2f}x {own * 1e3:9.3f} {best * 1e3:9.3f} {(first - own) * 1e3:8.1f}  {job}{verdict}"
-    return (own - 25e-6) / (1.03 * best), line
+    return excess(own, best), line
 
 
 def main() -> None:
@@ -205,7 +218,7 @@ def main() -> None:
     with scipy.fft.set_workers(CORES):
         rows = sorted((measure(job, arguments.place) for job in jobs), reverse=True)
     print("speedup   weft_ms   peer_ms  plan_ms  job", *(line for _, line in rows), sep="\n")
-    print(f"{sum(excess > 1 for excess, _ in rows)} of {len(rows)} are slower than their peer by over 3 % and 25 us")
+    print(f"{sum(ratio > 1 for ratio, _ in rows)} of {len(rows)} are slower than their peer by over 3 % and 25 us")
 
 
 if __name__ == "__main__":

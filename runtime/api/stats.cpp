@@ -65,7 +65,7 @@ Stats stats_of(exec::Executable& executable) {
       event = {"message", ends.first + " to " + ends.second, event.begin, event.end, op.copy().shape.bytes()};
       (op.kind == Op::Kind::send ? device.bytes_out : device.bytes_in) += event.bytes;
       link_bytes[ends] += event.bytes;
-    } else if (machine.devices[op.device].workers > 1) {
+    } else if (machine.devices[op.device].workers + machine.devices[op.device].spare_workers > 1) {
       event.track += " worker " + std::to_string(intervals[index].lane);
     }
     // What is queued behind other work on its stream or link starts only when that ends.

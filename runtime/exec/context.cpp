@@ -20,7 +20,7 @@ Context::Context(const std::vector<int>& gpus, int cpu_workers, const Limits& li
 }
 
 Context::Context(plan::Machine machine, const Limits& limits)
-    : inventory_{std::move(machine), {}}, held_(this->machine().size() + 1) {
+    : inventory_{std::move(machine), {}, {}}, held_(this->machine().size() + 1) {
   apply(limits);
 }
 

@@ -30,6 +30,7 @@ class Context : public std::enable_shared_from_this<Context> {
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] const plan::Machine& machine() const { return inventory_.machine; }
   [[nodiscard]] const starpu::Site& site(int device) const { return inventory_.sites[device]; }
+  [[nodiscard]] const starpu::Site& all_cores() const { return inventory_.all_cores; }
   [[nodiscard]] Ranks* ranks() const { return ranks_.get(); }
   [[nodiscard]] bool is_real() const { return engine_ != nullptr; }
   [[nodiscard]] bool has_gpus() const { return is_real() && machine().devices[machine().memories() - 1].is_gpu(); }

@@ -71,9 +71,9 @@ topology::Inventory Engine::inventory(const std::vector<int>& gpus, int cpu_work
     throw Error(ErrorCode::no_device, "StarPU is running without GPU " + std::to_string(gpu) +
                                           ": it was built without CUDA, or was first started with other devices");
   }
-  topology::Inventory found = topology::survey_devices(host_, gpus, cpu_workers, [this](int gpu) {
-    return host_links(gpu, staging_threads(), [&]() -> host::Stager& { return stager(gpu); });
-  });
+  topology::Inventory found = topology::survey_devices(
+      host_, gpus, cpu_workers, session_.spare_workers(),
+      [this](int gpu) { return host_links(gpu, staging_threads(), [&]() -> host::Stager& { return stager(gpu); }); });
   if (found.machine.size() == 1 && found.machine.devices.front().workers == 0) {
     throw Error(ErrorCode::no_device, "StarPU is running without CPU workers: it was first started with other devices");
   }
@@ -94,13 +94,15 @@ host::Stager& Engine::stager(int gpu) {
   return stagers_.try_emplace(gpu, gpu, cores).first->second;
 }
 
-void Engine::begin_run() {
+void Engine::begin_run(bool has_spare_workers) {
   const std::lock_guard lock(runs_mutex_);
   if (runs_++ == 0) session_.wake();
+  if (has_spare_workers && wide_runs_++ == 0) session_.employ_spare_workers(true);
 }
 
-void Engine::end_run() {
+void Engine::end_run(bool has_spare_workers) {
   const std::lock_guard lock(runs_mutex_);
+  if (has_spare_workers && --wide_runs_ == 0) session_.employ_spare_workers(false);
   if (--runs_ == 0) session_.sleep();
 }
 

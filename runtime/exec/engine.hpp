@@ -29,9 +29,9 @@ class Engine {
   /// Started on first use. That of GPU -1 serves files and host memory.
   host::Stager& stager(int gpu);
 
-  /// StarPU's workers are awake while any run is between these calls.
-  void begin_run();
-  void end_run();
+  /// StarPU's workers are awake while any run is between these calls; the spare ones, only for runs that have them.
+  void begin_run(bool has_spare_workers);
+  void end_run(bool has_spare_workers);
 
  private:
   topology::Host host_;
@@ -40,6 +40,7 @@ class Engine {
   StarpuSession session_;
   std::mutex runs_mutex_;
   int runs_ = 0;
+  int wide_runs_ = 0;  ///< those with spare workers
   std::mutex stagers_mutex_;
   std::map<int, host::Stager> stagers_;
 };

@@ -82,7 +82,7 @@ void Run::run_ranges() {
   const plan::Graph& graph = program_.graph;
   std::byte* const bank = buffers_[graph.rounds.buffer];
   Engine& engine = shared_.context->engine();
-  if (!program_.graph.is_serial) engine.begin_run();
+  if (!program_.graph.is_serial) engine.begin_run(has_spare_workers());
   try {
     graph.for_each_range([&](std::size_t begin, std::size_t end, Round round) {
       round_ = round;
@@ -100,7 +100,7 @@ void Run::run_ranges() {
   } catch (...) {
     fail(std::current_exception());
   }
-  if (!program_.graph.is_serial) engine.end_run();
+  if (!program_.graph.is_serial) engine.end_run(has_spare_workers());
 }
 
 void Run::run_here(std::size_t begin, std::size_t end) {
@@ -157,7 +157,8 @@ void Run::prepare() {
 
 void Run::hand_to_starpu(std::size_t begin, std::size_t end, const std::function<void()>& done) {
   Engine& engine = shared_.context->engine();
-  engine.begin_run();
+  const bool is_wide = has_spare_workers();
+  engine.begin_run(is_wide);
   submission_.emplace([this] { return is_cancelled(); },
                       [this, begin](std::size_t node) { done_seconds_ += program_.graph.ops[begin + node].seconds; });
   for (std::size_t index = begin; index < end; ++index) {
@@ -169,7 +170,8 @@ void Run::hand_to_starpu(std::size_t begin, std::size_t end, const std::function
     }
     if (op.kind == Op::Kind::task) {
       const auto body = [this, index](int lane, void* stream) { run_task(index, lane, stream); };
-      submission_->add_task(shared_.context->site(op.device), body, after, span);
+      submission_->add_task(is_wide ? shared_.context->all_cores() : shared_.context->site(op.device), body, after,
+                            span);
     } else if (op.kind == Op::Kind::transfer) {
       add_transfer(op, stagers_[index], after, span);
     } else if (op.is_message()) {
@@ -184,8 +186,8 @@ void Run::hand_to_starpu(std::size_t begin, std::size_t end, const std::function
       submission_->add_join(after, span);
     }
   }
-  submission_->start([done, &engine] {
-    engine.end_run();
+  submission_->start([done, &engine, is_wide] {
+    engine.end_run(is_wide);
     done();
   });
 }

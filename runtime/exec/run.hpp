@@ -60,6 +60,10 @@ class Run {
   void run_task(std::size_t index, int lane, void* stream) noexcept;
   void fail(const std::exception_ptr& failure);
   [[nodiscard]] Index bank_offset() const { return round_.first * program_.graph.rounds.member_bytes; }
+  /// All the tasks of such a run are the host's.
+  [[nodiscard]] bool has_spare_workers() const {
+    return program_.graph.needs[plan::kHost].lanes > machine_.devices[plan::kHost].lanes();
+  }
   [[nodiscard]] bool is_cancelled() const;
   [[nodiscard]] int* not_finite() const { return reinterpret_cast<int*>(shared_.not_finite.get()); }
 

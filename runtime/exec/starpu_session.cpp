@@ -33,12 +33,6 @@ class SignalHandlers {
   std::map<int, struct sigaction> saved_{{SIGINT, {}}, {SIGSEGV, {}}, {SIGABRT, {}}, {SIGTRAP, {}}};
 };
 
-/// An idle core's worker would otherwise spin on while the threads that read its next box wait for the core.
-unsigned give_way(void* /*argument*/) {
-  if (starpu_worker_get_type(starpu_worker_get_id()) == STARPU_CPU_WORKER) sched_yield();
-  return 1;
-}
-
 starpu_conf configuration(const std::vector<int>& gpus, const topology::Placement& placement) {
   if (gpus.size() > STARPU_MAXCUDADEVS) {
     throw Error(ErrorCode::no_device,
@@ -52,11 +46,13 @@ starpu_conf configuration(const std::vector<int>& gpus, const topology::Placemen
   conf.sched_policy_name = "eager";
   conf.nopencl = conf.nhip = conf.nmax_fpga = conf.nmpi_ms = conf.ntcpip_ms = 0;
   conf.ncuda = static_cast<int>(gpus.size());
-  conf.ncpus = std::min<int>(static_cast<int>(placement.workers.size()), STARPU_MAXCPUS);
+  conf.ncpus =
+      std::min<int>(static_cast<int>(placement.workers.size() + placement.spare_workers.size()), STARPU_MAXCPUS);
   conf.use_explicit_workers_cuda_gpuid = conf.use_explicit_workers_bindid = 1;
   std::copy(gpus.begin(), gpus.end(), std::begin(conf.workers_cuda_gpuid));
   std::vector<topology::Core> cores = placement.drivers;
-  cores.insert(cores.end(), placement.workers.begin(), placement.workers.begin() + conf.ncpus);
+  cores.insert(cores.end(), placement.workers.begin(), placement.workers.end());
+  cores.insert(cores.end(), placement.spare_workers.begin(), placement.spare_workers.end());
   for (std::size_t index = 0; index < STARPU_NMAXWORKERS; ++index)
     conf.workers_bindid[index] = cores[index % cores.size()].logical;
   return conf;
@@ -65,7 +61,7 @@ starpu_conf configuration(const std::vector<int>& gpus, const topology::Placemen
 }  // namespace
 
 StarpuSession::StarpuSession(const std::vector<int>& gpus, const topology::Placement& placement)
-    : is_guest_(starpu_is_initialized() != 0) {
+    : is_guest_(starpu_is_initialized() != 0), own_workers_(static_cast<int>(placement.workers.size())) {
   starpu_conf conf = configuration(gpus, placement);
   // StarPU would exit on meeting a GPU that is busy or full.
   for (const int gpu : gpus) cuda::free_memory(gpu);
@@ -78,11 +74,29 @@ StarpuSession::StarpuSession(const std::vector<int>& gpus, const topology::Place
   if (const int status = starpu_init(&conf); status != 0) {
     throw Error(ErrorCode::device_failure, std::string("StarPU cannot start: ") + std::strerror(-status));
   }
-  if (!is_guest_) idle_hook_ = starpu_idle_hook_register(give_way, nullptr);
+  if (is_guest_) return;
+  spare_workers_ = std::max(static_cast<int>(starpu_cpu_worker_get_count()) - own_workers_, 0);
+  idle_hook_ = starpu_idle_hook_register(on_idle, this);
   sleep();
 }
 
+unsigned StarpuSession::on_idle(void* session) {
+  const auto& self = *static_cast<StarpuSession*>(session);
+  const int worker = starpu_worker_get_id();
+  if (starpu_worker_get_type(worker) != STARPU_CPU_WORKER) return 1;
+  if (starpu_worker_get_devid(worker) >= self.own_workers_) self.are_spare_employed_.wait(0);
+  // It would otherwise spin on while the threads that read its next box wait for the core.
+  sched_yield();
+  return 1;
+}
+
+void StarpuSession::employ_spare_workers(bool are_employed) {
+  are_spare_employed_ = are_employed ? 1 : 0;
+  if (are_employed) are_spare_employed_.notify_all();
+}
+
 StarpuSession::~StarpuSession() {
+  employ_spare_workers(true);
   wake();
   if (idle_hook_ >= 0) starpu_idle_hook_deregister(idle_hook_);
   starpu_shutdown();

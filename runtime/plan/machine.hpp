@@ -34,7 +34,8 @@ struct Device {
   Link pageable;
   Link peer;  ///< to the other devices
 
-  int vector_bytes = 0;  ///< of the registers of a CPU's fused kernel; 0 leaves everything to FFTW
+  int vector_bytes = 0;   ///< of the registers of a CPU's fused kernel; 0 leaves everything to FFTW
+  int spare_workers = 0;  ///< besides `workers`, on cores that are free only while the host works alone
 
   [[nodiscard]] bool is_gpu() const { return gpu >= 0; }
   /// The tasks that it may run at once. Even a device that a plan is kept off makes the copies of an exchange.

@@ -1,11 +1,13 @@
 #include "plan/planner.hpp"
 
+#include <ranges>
 #include <set>
 
 #include "plan/across_ranks.hpp"
 #include "plan/describe.hpp"
 #include "plan/recipes.hpp"
 #include "plan/search.hpp"
+#include "plan/task_cost.hpp"
 
 namespace weft::plan {
 namespace {
@@ -15,6 +17,10 @@ constexpr double kWorthAnotherDevice = 0.1;
 
 /// A job this short is over before a second device could start.
 constexpr double kTooShortToShare = 200e-6;
+
+/// Spare workers take only short jobs from the GPUs. On longer ones many cores wait for the memory, whose speed is not
+/// measured.
+constexpr double kLongestTakenFromGpus = 2e-3;
 
 Team holders(const Problem& problem, const Machine& machine) {
   std::set<int> devices;
@@ -79,11 +85,9 @@ std::optional<Candidate> fastest(const Problem& problem, const Machine& machine,
   return best;
 }
 
-}  // namespace
-
 // The search prices one typical box of each pass, so the whole graph may need a little more than it allowed for.
 // It then runs again with less.
-std::optional<Blueprint> make_blueprint(const Problem& problem, const Machine& machine, bool on_all_devices) {
+std::optional<Blueprint> fitted_blueprint(const Problem& problem, const Machine& machine, bool on_all_devices) {
   Machine offered = machine;
   for (int attempt = 0; attempt < 8; ++attempt) {
     const auto plan_here = [&](const Problem& local) { return fastest(local, offered, on_all_devices); };
@@ -110,6 +114,28 @@ std::optional<Blueprint> make_blueprint(const Problem& problem, const Machine& m
     return blueprint;
   }
   return std::nullopt;
+}
+
+/// The host alone, with its spare workers.
+Machine all_cores_of(Machine machine) {
+  for (int device = kHost + 1; device < machine.size(); ++device) machine.devices[device].workers = 0;
+  machine.devices[kHost].workers += machine.devices[kHost].spare_workers;
+  return machine;
+}
+
+}  // namespace
+
+std::optional<Blueprint> make_blueprint(const Problem& problem, const Machine& machine, bool on_all_devices) {
+  std::optional<Blueprint> best = fitted_blueprint(problem, machine, on_all_devices);
+  const Device& host = machine.devices[kHost];
+  if (!best || best->seconds < kWakeSeconds || host.workers == 0 || host.spare_workers == 0 || machine.ranks > 0 ||
+      on_all_devices || !holders(problem, machine).empty())
+    return best;
+  const bool keeps_to_host = std::ranges::all_of(best->run.needs | std::views::drop(kHost + 1),
+                                                 [](const Needs& needs) { return needs.lanes == 0; });
+  if (!keeps_to_host && best->seconds > kLongestTakenFromGpus) return best;
+  std::optional<Blueprint> wide = fitted_blueprint(problem, all_cores_of(machine), false);
+  return wide && wide->seconds < best->seconds ? std::move(wide) : std::move(best);
 }
 
 void refuse(const Machine& machine, const std::function<bool(const Machine&)>& fits) {

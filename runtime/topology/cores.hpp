@@ -34,10 +34,12 @@ struct Placement {
   std::vector<Core> drivers;               ///< StarPU's thread for each GPU
   std::vector<std::vector<Core>> stagers;  ///< for each GPU; empty if no core is left for it
   std::vector<Core> workers;               ///< StarPU's CPU workers
+  std::vector<Core> spare_workers;         ///< more of them, on staging cores, for jobs that stage nothing
 };
 
-/// Gives each GPU a driver and staging threads on its own NUMA node. A negative `cpu_workers` takes what they leave.
-/// Where that makes few staging threads, more share the cores of the driver and of such a worker.
+/// Gives each GPU a driver and staging threads on its own NUMA node. A negative `cpu_workers` takes what they leave,
+/// and adds the spare workers. Where there are few staging threads, more share the cores of the driver and of such a
+/// worker.
 Placement place_threads(const std::vector<Core>& cores, const std::vector<int>& gpu_numa_nodes, int cpu_workers);
 
 }  // namespace weft::topology

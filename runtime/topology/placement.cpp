@@ -1,5 +1,7 @@
 #include "topology/cores.hpp"
 
+#include <algorithm>
+
 namespace weft::topology {
 
 Placement place_threads(const std::vector<Core>& cores, const std::vector<int>& gpu_numa_nodes, int cpu_workers) {
@@ -25,6 +27,8 @@ Placement place_threads(const std::vector<Core>& cores, const std::vector<int>& 
   for (int round = 0; gpus > 0 && round < std::min((left - reserved) / gpus, kMostStagers); ++round) {
     for (int gpu = 0; gpu < gpus; ++gpu) placement.stagers[gpu].push_back(take_near(gpu_numa_nodes[gpu]));
   }
+  for (int gpu = 0; cpu_workers < 0 && gpu < gpus; ++gpu)
+    std::ranges::copy(placement.stagers[gpu], std::back_inserter(placement.spare_workers));
   // With so few, staging is what a job waits for, and a driver or a worker that waits yields its core.
   constexpr std::size_t kFewStagers = 3;
   for (int gpu = 0; gpu < gpus; ++gpu) {

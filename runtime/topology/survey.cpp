@@ -53,16 +53,17 @@ void add_worker(starpu::Site& site, int worker) {
   site.worker_mask[worker / 32] |= 1U << (worker % 32);
 }
 
-plan::Device cpu_device(const Host& host, const starpu::Site& site) {
+plan::Device cpu_device(const Host& host, const starpu::Site& site, int spare_workers) {
   static const double kCoreRate = measure_core_rate();
   plan::Device device;
   device.name = site.node == STARPU_MAIN_RAM ? "cpu" : "cpu node " + std::to_string(site.node);
   device.workers = static_cast<int>(site.workers.size());
+  device.spare_workers = spare_workers;
   device.memory = site.node == STARPU_MAIN_RAM ? host.memory : host.memory / host.numa_nodes;
   device.single_rate = kCoreRate;
   device.double_rate = kCoreRate / 2;
   device.worker_bandwidth = kCoreBandwidth;
-  device.bandwidth = std::min(kCoreBandwidth * std::max(device.workers, 1), kNodeBandwidth * host.numa_nodes);
+  device.bandwidth = std::min(kCoreBandwidth * (device.lanes() + spare_workers), kNodeBandwidth * host.numa_nodes);
   device.vector_bytes = cpu::vector_bytes();
   device.cache = host.cache_per_core;
   device.pinned = device.pageable = device.peer = {kCoreBandwidth / 2, kCoreBandwidth / 2, kCoreBandwidth / 4};
@@ -104,12 +105,14 @@ std::vector<int> running_gpus() {
   return gpus;
 }
 
-Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu_workers,
+Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu_workers, int spare_workers,
                          const std::function<HostLinks(int gpu)>& links_of) {
   Inventory inventory;
   std::vector<starpu::Site>& sites = inventory.sites;
   sites.push_back({STARPU_MAIN_RAM, false, {}, {}});
   std::vector<int> cores = workers_of(STARPU_CPU_WORKER);
+  const std::vector<int> spare(cores.end() - (cpu_workers < 0 ? spare_workers : 0), cores.end());
+  cores.resize(cores.size() - spare_workers);
   if (cpu_workers >= 0) cores.resize(std::min<std::size_t>(cores.size(), cpu_workers));
   for (const int worker : cores) {
     const unsigned node = starpu_worker_get_memory_node(worker);
@@ -117,7 +120,13 @@ Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu
         std::find_if(sites.begin(), sites.end(), [&](const starpu::Site& known) { return known.node == node; });
     add_worker(site == sites.end() ? sites.emplace_back(starpu::Site{node, false, {}, {}}) : *site, worker);
   }
-  for (const starpu::Site& site : sites) inventory.machine.devices.push_back(cpu_device(host, site));
+  inventory.all_cores = sites.front();
+  for (const int worker : spare) {
+    if (starpu_worker_get_memory_node(worker) == STARPU_MAIN_RAM) add_worker(inventory.all_cores, worker);
+  }
+  const auto added = static_cast<int>(inventory.all_cores.workers.size() - sites.front().workers.size());
+  for (const starpu::Site& site : sites)
+    inventory.machine.devices.push_back(cpu_device(host, site, site.node == STARPU_MAIN_RAM ? added : 0));
 
   std::vector<starpu::Site> gpu_sites;
   for (const int gpu : gpus) {

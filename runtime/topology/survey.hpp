@@ -12,6 +12,7 @@ namespace weft::topology {
 struct Inventory {
   plan::Machine machine;
   std::vector<starpu::Site> sites;
+  starpu::Site all_cores;  ///< the host's site with its spare workers
 };
 
 /// Between a GPU and the two kinds of host memory.
@@ -21,8 +22,8 @@ struct HostLinks {
 };
 
 /// The host with at most `cpu_workers` workers (all if negative), any other NUMA nodes that StarPU keeps apart, and
-/// `gpus` in their order.
-Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu_workers,
+/// `gpus` in their order. The last `spare_workers` of StarPU's CPU workers are spare.
+Inventory survey_devices(const Host& host, const std::vector<int>& gpus, int cpu_workers, int spare_workers,
                          const std::function<HostLinks(int gpu)>& links_of);
 
 plan::Device describe_gpu(int gpu, const cuda::GpuFacts& facts, const HostLinks& host, plan::Link peers);

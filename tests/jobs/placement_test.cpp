@@ -41,6 +41,19 @@ TEST_CASE("all of four cores stage, apart from those that the user gave to worke
   CHECK(staging_cores(1) == std::multiset<unsigned>{1, 2, 3});
 }
 
+TEST_CASE("the staging cores have spare workers, unless the user counted the workers") {
+  std::vector<Core> cores(16);
+  for (unsigned core = 0; core < cores.size(); ++core) cores[core] = {core, core, 0};
+  const topology::Placement placement = topology::place_threads(cores, {0}, -1);
+  std::set<unsigned> taken{placement.drivers[0].os};
+  for (const auto& workers : {placement.workers, placement.spare_workers}) {
+    for (const Core& core : workers) CHECK(taken.insert(core.os).second);
+  }
+  CHECK(taken.size() == cores.size());
+  CHECK(topology::place_threads(cores, {0}, 2).spare_workers.empty());
+  CHECK(topology::place_threads(cores, {}, -1).spare_workers.empty());
+}
+
 TEST_CASE("one core serves a GPU and a worker if it must") {
   const topology::Placement placement = topology::place_threads({{5, 7, 0}}, {0, 0}, -1);
   CHECK(placement.drivers.size() == 2);

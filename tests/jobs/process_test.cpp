@@ -12,6 +12,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <csignal>
 #include <ctime>
+#include <mutex>
+#include <set>
 #include <thread>
 
 #include "weft/weft.hpp"
@@ -145,6 +147,30 @@ TEST_CASE("a run comes between the work before and after it on the program's str
     job.wait();
   }
   cudaStreamDestroy(stream);
+}
+
+TEST_CASE("a job that keeps off the GPU also has the staging cores, which then go back to sleep") {
+  if (gpu_count() == 0) SKIP("needs a GPU");
+  const Runtime runtime({.gpus = std::vector{0}});
+  if (runtime.info().staging_threads < 4) SKIP("needs more cores");
+  std::mutex mutex;
+  std::set<std::thread::id> threads;
+  const Codelet dawdle{.cpu = [&](const BoxTask&) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    const std::lock_guard lock(mutex);
+    threads.insert(std::this_thread::get_id());
+  }};
+  const Array values({4096, 4096}, DType::float32);
+  const Plan plan = runtime.plan(Pipeline().apply(dawdle), values, values);
+  for (int round = 0; round < 3; ++round) {
+    threads.clear();
+    plan.run();
+    CHECK(std::ssize(threads) > runtime.info().devices.front().workers);
+    CHECK(transforms_ones(runtime));
+  }
+  const std::clock_t before = std::clock();
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  CHECK(std::clock() - before < CLOCKS_PER_SEC / 20);
 }
 
 TEST_CASE("a plan still runs after the program has taken the rest of the GPU's memory", "[alone]") {

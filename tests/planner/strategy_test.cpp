@@ -162,6 +162,21 @@ TEST_CASE("a small job takes one device") {
   CHECK(Tally(plan_on(transform({64, 64, 64}), machine), machine).working_devices == 1);
 }
 
+TEST_CASE("spare workers serve short jobs on the host alone, and long ones only if no GPU can") {
+  plan::Machine machine = invented_machine(1, 70 * kGiB, 1);
+  machine.devices[kHost].spare_workers = 14;
+  machine.devices[1].pinned = {5e9, 5e9, 4e9};
+  const plan::Blueprint short_job = plan_on(transform({512, 512}), machine);
+  CHECK(short_job.run.needs[kHost].lanes == 15);
+  CHECK(Tally(short_job, machine).working_devices == 1);
+  CHECK(plan_on(transform({512, 512}), machine, {1}).run.needs[kHost].lanes == 0);
+
+  const Scenario long_job = transform({256, 256, 256});
+  CHECK(plan_on(long_job, machine).run.needs[kHost].lanes <= 1);
+  machine.devices[1].workers = 0;
+  CHECK(plan_on(long_job, machine).run.needs[kHost].lanes == 15);
+}
+
 TEST_CASE("a spread transform with transposed output moves the least, evenly, while it computes") {
   const int gpus = GENERATE(2, 3, 4, 5, 8);
   const plan::Machine machine = invented_machine(gpus, 70 * kGiB, 8);

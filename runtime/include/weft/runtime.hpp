@@ -36,7 +36,7 @@ enum class Sharing {
 
 struct RuntimeOptions {
   std::optional<std::vector<int>> gpus = {};  ///< by CUDA's numbers; unset for all, empty for none
-  std::optional<int> cpus = {};               ///< CPU workers; unset for the cores that the GPUs leave
+  std::optional<int> cpus = {};               ///< CPU workers; unset for the cores that each job's GPUs leave
   Index gpu_memory = 0;   ///< bytes that the runtime's plans and arrays may hold on each GPU; 0 for what is free
   Index host_memory = 0;  ///< bytes that its plans may hold on the host; 0 for three quarters of what is free
   /// For what a plan on files cannot hold in memory; empty for the temporary folder.
