@@ -13,7 +13,7 @@ _FROM_REAL = ("rfft", "ihfft")
 _TRIGONOMETRIC = ("dct", "idct", "dst", "idst")
 _OPPOSITE_NORM = {"backward": "forward", "forward": "backward"}
 # cuFFT needs columns of this length as rows, and turning them back would be one more trip.
-_SHORTEST_TURNED = 200
+_SHORTEST_TURNED = 100
 
 
 class Call(NamedTuple):
