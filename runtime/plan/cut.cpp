@@ -197,8 +197,8 @@ class CutSearch {
     const double leave = leaving.alone;
     const double bus = seconds_together(arrive, leaving);
     const double boxes = static_cast<double>(result.boxes) * fill;
-    // Workers that take tasks as they come finish about half a task apart.
-    const double rounds = busy == 1 ? boxes : std::max(boxes / static_cast<double>(busy), 1.0) + 0.5;
+    // Workers that take tasks as they come finish about a quarter of a task apart.
+    const double rounds = busy == 1 ? boxes : std::max(boxes / static_cast<double>(busy), 1.0) + 0.25;
     // A bus that carries both directions at full speed gains nothing while the pipeline fills and drains, so boxes are
     // sized as if it did.
     const double filling = result.boxes > 1 ? 2 * (bus - std::max(arrive.alone, leave)) : 0;
