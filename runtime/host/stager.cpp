@@ -43,7 +43,9 @@ struct Stager::Request {
 
 /// A pinned buffer, and the chunk that is passing through it.
 struct Stager::Lane {
-  std::byte* buffer = nullptr;
+  std::byte* memory = nullptr;  ///< kChunkBytes of it
+  std::byte* buffer = nullptr;  ///< where the chunk lies in that
+  Index used = 0;
   std::shared_ptr<void> stream;
   Chunk chunk;
   std::exception_ptr failure;
@@ -64,7 +66,15 @@ struct Stager::Lane {
     return end.gpu < 0 && !end.is_file && shape.extent.size() == 1 && has_dense_rows(shape);
   }
 
+  /// DMA is several times slower on memory that a core still caches, so small chunks take turns through all of it.
+  void choose_buffer() {
+    const Index bytes = round_up(chunk.part.shape.bytes(), 4096);
+    if (!stream || used + bytes > kChunkBytes) used = 0;
+    buffer = memory + std::exchange(used, used + bytes);
+  }
+
   void begin() {
+    choose_buffer();
     const auto& [shape, source, target] = chunk.request->copy;
     const Index from = source.offset + chunk.part.from_offset;
     const Index to = target.offset + chunk.part.to_offset;
@@ -125,8 +135,8 @@ Stager::Stager(int gpu, const std::vector<unsigned>& cores) : gpu_(gpu) {
           // Allocated here, so that the buffers lie on this thread's NUMA node. Without a bus to wait for, one is
           // enough.
           buffers = gpu_ >= 0 ? allocate_pinned(2 * kChunkBytes) : allocate(kChunkBytes);
-          lanes[0].buffer = buffers.get();
-          lanes[1].buffer = buffers.get() + (gpu_ >= 0 ? kChunkBytes : 0);
+          lanes[0].memory = buffers.get();
+          lanes[1].memory = buffers.get() + (gpu_ >= 0 ? kChunkBytes : 0);
           for (Lane& lane : lanes) lane.stream = gpu_ >= 0 ? cuda::make_stream() : nullptr;
         } catch (...) {
           return ready.set_exception(std::current_exception());

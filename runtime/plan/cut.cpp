@@ -10,8 +10,8 @@
 namespace weft::plan {
 namespace {
 
-/// One thread submits all the tasks, however many workers run them.
-constexpr double kSubmitSeconds = 15e-6;
+/// One thread submits all the tasks and transfers, however many workers run them.
+constexpr double kSubmitSeconds = 5e-6;
 
 /// Work that overlaps other work is still not free, and the less of it the better.
 constexpr double kHiddenShare = 0.1;
@@ -202,10 +202,11 @@ class CutSearch {
     // A bus that carries both directions at full speed gains nothing while the pipeline fills and drains, so boxes are
     // sized as if it did.
     const double filling = result.boxes > 1 ? 2 * (bus - std::max(arrive.alone, leave)) : 0;
+    const double submitting = kSubmitSeconds * (1 + (in_.remote ? 1 : 0) + (out_.remote ? 1 : 0));
     const bool shares_cores = !device_.is_gpu() && (in_.is_on_disk || out_.is_on_disk);
     const double hidden_share = shares_cores ? kHiddenShareBesideFiles : kHiddenShare;
     result.cut.seconds = first + compute + leave + filling +
-                         std::max((rounds - 1) * compute, (boxes - 1) * std::max(bus, kSubmitSeconds)) +
+                         std::max((rounds - 1) * compute, (boxes - 1) * std::max(bus, submitting)) +
                          hidden_share * std::min(rounds * compute, boxes * bus) + wake_seconds(device_, is_staged());
     result.serial_seconds = arrive.serial + compute + leaving.serial;
     result.cut.disk_seconds =

@@ -209,8 +209,11 @@ std::optional<Schedule> schedule(const Phase& phase, const Machine& machine, con
       return host_bytes;
     };
     Index host_bytes = attempt(Residence::all, kHost);
-    for (const Residence residence : {Residence::what_fits, Residence::none}) {
-      if (host_bytes < 0 && has_own_memory) host_bytes = attempt(residence, kHost);
+    if (host_bytes < 0 && has_own_memory) {
+      host_bytes = attempt(Residence::what_fits, kHost);
+      // Where little fits, its room may be better spent on larger boxes.
+      const Index without_residents = attempt(Residence::none, kHost);
+      if (host_bytes < 0) host_bytes = without_residents;
     }
     // Arrays that only just fit would leave no room for boxes of a useful size.
     if (machine.may_spill() && (host_bytes < 0 || host_bytes > machine.devices[kHost].memory / 2)) {

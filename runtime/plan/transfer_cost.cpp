@@ -41,7 +41,7 @@ double dma_share(const CopyShape& shape, bool to_host) {
 
 /// What the staging threads reach of their rate. They cut a box of less than 32 MiB into smaller chunks.
 double staged_share(const CopyShape& shape) {
-  return std::clamp(0.6 + 0.4 * static_cast<double>(shape.bytes()) / (32 << 20), 0.8, 1.0) *
+  return std::min(0.6 + 0.4 * static_cast<double>(shape.bytes()) / (32 << 20), 1.0) *
          efficiency(run_bytes(shape), 200);
 }
 
