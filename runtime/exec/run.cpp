@@ -148,8 +148,8 @@ void Run::prepare() {
     bool staged = op.kind == Op::Kind::transfer && (op.source == machine_.disk || op.device == machine_.disk);
     if (!staged && op.kind == Op::Kind::transfer && (from_gpu >= 0 || to_gpu >= 0)) {
       const auto& [from, to, shape] = op.copy();
-      staged =
-          needs_staging(shape, to_gpu < 0) || (from_gpu < 0 && !dma_reaches(from)) || (to_gpu < 0 && !dma_reaches(to));
+      staged = op.prefers_staging || needs_staging(shape, to_gpu < 0) || (from_gpu < 0 && !dma_reaches(from)) ||
+               (to_gpu < 0 && !dma_reaches(to));
     }
     stagers_.push_back(staged ? &shared_.context->engine().stager(from_gpu >= 0 ? from_gpu : to_gpu) : nullptr);
   }

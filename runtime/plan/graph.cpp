@@ -120,7 +120,8 @@ class GraphBuilder {
                 std::move(after),
                 cost.alone,
                 cost.contended,
-                cost.serial});
+                cost.serial,
+                cost.prefers_staging});
   }
 
   void wait_for_all() {
@@ -189,6 +190,7 @@ class GraphBuilder {
                 message_seconds(copy.shape.bytes()),
                 0,
                 0,
+                false,
                 message.peer,
                 message.tag});
   }

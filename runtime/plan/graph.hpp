@@ -27,6 +27,7 @@ struct Op {
 
   double contended_seconds = 0;  ///< of a transfer, while its link carries traffic the other way
   double serial_seconds = 0;     ///< of a transfer, as in TransferCost
+  bool prefers_staging = false;  ///< likewise
 
   int peer = 0;  ///< of a message
   Index tag = 0;

@@ -31,29 +31,26 @@ bool has_distant_rows(const CopyShape& shape, bool to_host) {
   return rows >= 0 && std::abs((to_host ? shape.to : shape.from)[rows]) >= (1 << 20);
 }
 
-/// What DMA reaches of a link's rate. It moves rows shorter than 8 KiB by a slower method, and pays for distant ones.
+bool has_short_rows(const CopyShape& shape) { return run_bytes(shape) < (8 << 10) && shape.extent.size() > 1; }
+
+/// What DMA reaches of a link's rate. It moves short rows by a slower method, and pays for distant ones.
 double dma_share(const CopyShape& shape, bool to_host) {
   const double run = run_bytes(shape);
   const bool far_apart = has_distant_rows(shape, to_host);
-  if (run < (8 << 10) && shape.extent.size() > 1) return 0.7 * efficiency(run, far_apart ? 1000 : 250);
+  if (has_short_rows(shape)) return 0.36 * efficiency(run, far_apart ? 1000 : 250);
   return efficiency(run, far_apart ? 2500 : 400);
 }
 
 /// What the staging threads reach of their rate. They cut a box of less than 32 MiB into smaller chunks.
 double staged_share(const CopyShape& shape) {
-  return std::min(0.6 + 0.4 * static_cast<double>(shape.bytes()) / (32 << 20), 1.0) *
+  return std::clamp(0.6 + 0.4 * static_cast<double>(shape.bytes()) / (32 << 20), 0.8, 1.0) *
          efficiency(run_bytes(shape), 200);
 }
 
-}  // namespace
-
-TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int from, int to, bool pinned) {
-  if (from == machine.disk || to == machine.disk)
-    return disk_cost(shape, machine.devices[machine.disk].pinned, to == machine.disk);
+TransferCost memory_cost(const CopyShape& shape, const Machine& machine, int from, int to, bool staged) {
   constexpr double kLatency = 15e-6;
   const Device& far = machine.devices[to == kHost ? from : to];
   const bool peers = from != kHost && to != kHost;
-  const bool staged = !peers && (!pinned || needs_staging(shape, to == kHost));
   const Link link = peers ? far.peer : staged ? far.pageable : far.pinned;
   const double share = peers || !far.is_gpu() ? efficiency(run_bytes(shape), 200)
                        : staged               ? staged_share(shape)
@@ -73,6 +70,23 @@ TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int f
   // The same threads stage both directions, so short runs slow those as much. DMA has an engine for each.
   return {kLatency + alone, kLatency + std::max(hindered, bytes / (link.both * (staged ? share : 1))),
           kCallSeconds + serial};
+}
+
+}  // namespace
+
+TransferCost transfer_cost(const CopyShape& shape, const Machine& machine, int from, int to, bool pinned) {
+  if (from == machine.disk || to == machine.disk)
+    return disk_cost(shape, machine.devices[machine.disk].pinned, to == machine.disk);
+  if (from != kHost && to != kHost) return memory_cost(shape, machine, from, to, false);
+  if (!pinned || needs_staging(shape, to == kHost)) return memory_cost(shape, machine, from, to, true);
+  const TransferCost direct = memory_cost(shape, machine, from, to, false);
+  // A smaller box would not keep the staging threads busy.
+  constexpr Index kLeastPacked = 4 << 20;
+  if (!machine.devices[to == kHost ? from : to].is_gpu() || !has_short_rows(shape) || shape.bytes() < kLeastPacked)
+    return direct;
+  TransferCost packed = memory_cost(shape, machine, from, to, true);
+  packed.prefers_staging = true;
+  return packed.contended < direct.contended ? packed : direct;
 }
 
 double seconds_together(const TransferCost& a, const TransferCost& b) {

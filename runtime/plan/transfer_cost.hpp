@@ -10,7 +10,8 @@ namespace weft::plan {
 struct TransferCost {
   double alone = 0;
   double contended = 0;
-  double serial = 0;  ///< started and awaited by the caller's thread; infinite if that thread cannot do it
+  double serial = 0;             ///< started and awaited by the caller's thread; infinite if that thread cannot do it
+  bool prefers_staging = false;  ///< DMA could do it, but host threads that pack its rows are faster
 
   void add(const TransferCost& next, double share = 1) {
     *this = {alone + share * next.alone, contended + share * next.contended, serial + share * next.serial};

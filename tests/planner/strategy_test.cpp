@@ -177,6 +177,16 @@ TEST_CASE("spare workers serve short jobs on the host alone, and long ones only 
   CHECK(plan_on(long_job, machine).run.needs[kHost].lanes == 15);
 }
 
+TEST_CASE("short rows of pinned memory are staged only where the staging threads outrun DMA") {
+  plan::Machine machine = invented_machine(1, 256 << 20, 0);
+  const auto stages = [&] {
+    return std::ranges::any_of(plan_on(transform({9001, 9001}), machine).run.ops, &plan::Op::prefers_staging);
+  };
+  CHECK(stages());
+  machine.devices[1].pageable = {8e9, 8e9, 5e9};
+  CHECK(!stages());
+}
+
 TEST_CASE("a spread transform with transposed output moves the least, evenly, while it computes") {
   const int gpus = GENERATE(2, 3, 4, 5, 8);
   const plan::Machine machine = invented_machine(gpus, 70 * kGiB, 8);
