@@ -25,8 +25,8 @@ weft_set_warnings(weft_rig)
 
 weft_test_program(job_tests LIBRARIES weft_rig
   SOURCES jobs/channels_test.cpp jobs/convolution_test.cpp jobs/devices_test.cpp jobs/fused_test.cpp
-    jobs/gathered_test.cpp jobs/huge_test.cpp jobs/iterated_test.cpp jobs/pipeline_test.cpp jobs/property_test.cpp
-    jobs/refusal_test.cpp jobs/stream_test.cpp jobs/stress_test.cpp jobs/transform_test.cpp)
+    jobs/gathered_test.cpp jobs/huge_test.cpp jobs/iterated_test.cpp jobs/orders_test.cpp jobs/pipeline_test.cpp
+    jobs/property_test.cpp jobs/refusal_test.cpp jobs/stream_test.cpp jobs/stress_test.cpp jobs/transform_test.cpp)
 if(WEFT_MPI)
   weft_test_program(rank_tests LIBRARIES weft_rig weft::mpi SOURCES ranks/boxes.cpp ranks/failure_test.cpp ranks/main.cpp ranks/results_test.cpp)
   foreach(ranks 1 2 3 4 6)

@@ -44,7 +44,7 @@ class CpuBackend final : public Backend {
   }
 
   static Routine prepare(const Reduce& step) {
-    return [step](const Bindings& bindings) { run(ops::ReduceCall(step, bindings)); };
+    return [reduce = along_rows(step)](const Bindings& bindings) { run(ops::ReduceCall(reduce, bindings)); };
   }
 
   static Routine prepare(const Call& step) {
@@ -56,7 +56,8 @@ class CpuBackend final : public Backend {
     work_bytes_ = std::max(work_bytes_, method.work_bytes);
     const ops::Roots twiddles =
         step.twiddle.exponent == Twiddle::Exponent::none ? ops::Roots() : roots(step.twiddle.modulus);
-    if (method.lane_bytes > 0) return in_lanes(method, {method.sweep, method.groups, &tables_for(step), twiddles});
+    if (method.lane_bytes > 0)
+      return in_lanes(method, {method.sweep, method.groups, method.depth, &tables_for(step), twiddles});
     LineRunner runner{.sweep = method.sweep, .layout = bundle_layout(method.sweep), .twiddles = twiddles};
     if (step.transform == Transform::convolve) {
       runner.first = plan(runner, Transform::forward);
@@ -80,7 +81,7 @@ class CpuBackend final : public Backend {
     });
     if (made == blends_.end())
       made = blends_.insert(made, {step, &tables, blends_before(step, tables), blends_after(step, tables)});
-    return in_lanes(method, {method.sweep, method.groups, &tables, {}, &made->before, &made->after});
+    return in_lanes(method, {method.sweep, method.groups, method.depth, &tables, {}, &made->before, &made->after});
   }
 
   static Routine in_lanes(const CpuMethod& method, const LaneCall& call) {

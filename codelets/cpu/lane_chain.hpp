@@ -31,6 +31,12 @@ class LaneChain {
         roots_(LaneTransform<V>::entries(tables_.roots)) {}
 
   WEFT_HD void run() const {
+    call_.depth > 1 ? run_stacks() : run_bundles();
+    V::fence();
+  }
+
+ private:
+  WEFT_HD void run_bundles() const {
     const bool has_groups = call_.groups > 1;
     const BatchAxis& bundled = sweep_.batch[has_groups ? 1 : 0];
     const Index width = has_groups ? group_ : 1;
@@ -41,13 +47,53 @@ class LaneChain {
            first += std::exchange(count, most)) {
         count = std::min(count, bundled.extent - first);
         run_bundle(ops::advance(origin, bundled.step, first), count * width,
-                   ops::advance(origin, bundled.step, first + count));
+                   ops::advance(origin, bundled.step, first + count), nullptr);
       }
     }
-    V::fence();
   }
 
- private:
+  WEFT_HD void run_stacks() const {
+    const BatchAxis& bundled = sweep_.batch[0];
+    const BatchAxis& stacked = sweep_.batch[1];
+    V* stack = reinterpret_cast<V*>(bindings_.work) + lane_registers(sweep_, tables_.stages);
+    const Index pitch = stacked_registers(sweep_);
+    for (Index row = 0, rows = line_count(sweep_) / (bundled.extent * stacked.extent); row < rows; ++row) {
+      for (Index bottom = 0; bottom < stacked.extent; bottom += call_.depth) {
+        const Index depth = std::min(call_.depth, stacked.extent - bottom);
+        for (Index first = 0; first < bundled.extent; first += V::kCount) {
+          const LineOrigin origin =
+              ops::advance(ops::advance(ops::locate(sweep_, row, 2), stacked.step, bottom), bundled.step, first);
+          const Index lines = std::min<Index>(V::kCount, bundled.extent - first);
+          for (Index level = 0; level < depth; ++level) {
+            run_bundle(ops::advance(origin, stacked.step, level), lines, ops::advance(origin, stacked.step, level + 1),
+                       stack + level * pitch);
+          }
+          is_complex(sweep_.out.type) ? unstack<2>(origin, lines, stack, pitch, depth)
+                                      : unstack<1>(origin, lines, stack, pitch, depth);
+        }
+      }
+    }
+  }
+
+  /// One sample of a stack is a short row of the output for each lane.
+  template <int Parts>
+  [[gnu::noinline, gnu::flatten]] void unstack(const LineOrigin& origin, Index lines, const V* stack, Index pitch,
+                                               Index depth) const {
+    const Index stride = sweep_.store.stride * Parts;
+    const Index step = sweep_.batch[0].step.out;
+    const ops::Run kept = ops::kept_stores(sweep_.store, origin, samples_out_);
+    for (Index i = kept.begin; i < kept.end; ++i) {
+      Real* first =
+          reinterpret_cast<Real*>(bindings_.address(sweep_.out)) + origin.out * Parts + (origin.write + i) * stride;
+      for (Index lane = 0; i + 2 < kept.end && lane < lines; ++lane) {
+        for (Index at = 0; at < depth * Parts; at += 64 / sizeof(Real))
+          __builtin_prefetch(first + 2 * stride + lane * step * Parts + at, 0, 2);
+      }
+      auto give = [&](Index level, int part) { return stack[level * pitch + i * Parts + part]; };
+      write_rows<V, Parts>({first, step, 0, 0, lines, V::kCount, 0}, {1, 0, depth}, depth, give);
+    }
+  }
+
   /// Of many columns, the first bundle is cut short so that the others store whole cache lines.
   [[nodiscard]] WEFT_HD Index first_lines(const LineOrigin& origin) const {
     if (sweep_.batch[0].step.out != 1 || sweep_.batch[0].extent < 16 * V::kCount) return V::kCount;
@@ -75,7 +121,9 @@ class LaneChain {
 
   [[nodiscard]] WEFT_HD Point root(Index exponent) const { return spread<V>(roots_[exponent]); }
 
-  WEFT_HD void run_bundle(const LineOrigin& origin, Index lines, const LineOrigin& next) const {
+  /// The results go to `level` of a stack, or to the output if that is null.
+  [[gnu::noinline, gnu::flatten]] void run_bundle(const LineOrigin& origin, Index lines, const LineOrigin& next,
+                                                  V* level) const {
     auto* points = reinterpret_cast<Point*>(bindings_.work);
     load(origin, lines, points);
     if (sweep_.transform == Transform::real_inverse) complete_spectrum(points);
@@ -93,7 +141,7 @@ class LaneChain {
         std::atomic_ref(*bindings_.not_finite) = 1;
     }
     if (sweep_.transform == Transform::real_forward) halve_spectrum(points);
-    store(origin, lines, points);
+    store(origin, lines, points, level);
   }
 
   template <int Parts, class Take>
@@ -105,7 +153,14 @@ class LaneChain {
   }
 
   template <int Parts, class Give>
-  WEFT_HD void write(const LineOrigin& origin, Index lines, Give give) const {
+  WEFT_HD void write(const LineOrigin& origin, Index lines, V* level, Give give) const {
+    if (level != nullptr) {
+      const ops::Run kept = ops::kept_stores(sweep_.store, origin, samples_out_);
+      for (Index i = kept.begin; i < kept.end; ++i) {
+        for (int part = 0; part < Parts; ++part) level[i * Parts + part] = give(i, part);
+      }
+      return;
+    }
     const LineOrigin& step = sweep_.batch[0].step;
     Real* first = reinterpret_cast<Real*>(bindings_.address(sweep_.out)) + origin.out * Parts;
     write_lanes<V, Parts>({first, step.out, origin.write, step.write, lines, group_, sweep_.batch[1].step.out},
@@ -139,14 +194,15 @@ class LaneChain {
     }
   }
 
-  [[gnu::noinline, gnu::flatten]] void store(const LineOrigin& origin, Index lines, Point* points) const {
-    if (sweep_.is_mapped) return write<1>(origin, lines, blender(*call_.after, reinterpret_cast<const V*>(points)));
+  [[gnu::noinline, gnu::flatten]] void store(const LineOrigin& origin, Index lines, Point* points, V* level) const {
+    if (sweep_.is_mapped)
+      return write<1>(origin, lines, level, blender(*call_.after, reinterpret_cast<const V*>(points)));
     const int* places = tables_.places.data();
     const V scale(sweep_.scale);
     for (Index i = 0; sweep_.unfold && i < length_; ++i)
       points[places[i]] = ops::unfold(conj(points[places[i]]), root(i));
     if (sweep_.unfold || sweep_.transform == Transform::real_inverse) {
-      return write<1>(origin, lines,
+      return write<1>(origin, lines, level,
                       [&, reals = reinterpret_cast<const V*>(points), at = tables_.real_places.data()](Index i, int) {
                         return reals[at[i]] * scale;
                       });
@@ -156,7 +212,7 @@ class LaneChain {
       twiddle(origin, lines, points, is_conjugate != sweep_.twiddle.conjugate);
     conjugate(points, tables_.places, {sweep_.conjugate_stores_from, samples_out_});
     const V imaginary_scale = is_conjugate ? -scale : scale;
-    write<2>(origin, lines, [&](Index i, int part) {
+    write<2>(origin, lines, level, [&](Index i, int part) {
       return part == 0 ? points[places[i]].re * scale : points[places[i]].im * imaginary_scale;
     });
   }

@@ -45,6 +45,7 @@ struct Blends {
 struct LaneCall {
   Sweep sweep;
   Index groups;  ///< as in CpuMethod
+  Index depth;   ///< likewise
   const LaneTables* tables;
   ops::Roots twiddles;
   const Blends* before = nullptr;  ///< of a MappedSweep

@@ -37,7 +37,7 @@ struct Lanes {
 
   /// Picks the lanes in [begin, end), a range that may reach past either end of the register.
   struct Span {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
     __mmask16 words;
 #elif defined(__AVX2__)
     __m256i words;
@@ -50,7 +50,7 @@ struct Lanes {
       [[maybe_unused]] const auto word = [](Index lane) {
         return static_cast<int>(std::clamp<Index>(lane, 0, kCount) * (sizeof(Real) / 4));
       };
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
       words = static_cast<__mmask16>(((1U << word(end)) - 1) & -(1U << word(begin)));
 #elif defined(__AVX2__)
       const __m256i numbers = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
@@ -64,7 +64,7 @@ struct Lanes {
 
   /// Each touches only the reals of the span. The lanes that are loaded must hold 0 before.
   WEFT_HD void load_span(const Real* from, const Span& span) {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
     values = reinterpret_cast<Vector>(_mm512_mask_loadu_epi32(reinterpret_cast<__m512i>(values), span.words, from));
 #elif defined(__AVX2__)
     values = reinterpret_cast<Vector>(reinterpret_cast<__m256i>(values) |
@@ -74,7 +74,7 @@ struct Lanes {
 #endif
   }
   WEFT_HD void store_span(Real* to, const Span& span) const {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
     _mm512_mask_storeu_epi32(to, span.words, reinterpret_cast<__m512i>(values));
 #elif defined(__AVX2__)
     _mm256_maskstore_epi32(reinterpret_cast<int*>(to), span.words, reinterpret_cast<__m256i>(values));
@@ -106,7 +106,7 @@ struct Lanes {
 
   /// To an aligned address, without first reading what is there. `fence` must follow.
   WEFT_HD void store_past_cache(Real* to) const {
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
     _mm512_stream_si512(reinterpret_cast<__m512i*>(to), reinterpret_cast<__m512i>(values));
 #elif defined(__AVX2__)
     _mm256_stream_si256(reinterpret_cast<__m256i*>(to), reinterpret_cast<__m256i>(values));

@@ -69,6 +69,16 @@ int loop_across(const Map& map) {
   return 0;
 }
 
+/// Whether the map is one step without an operand, from complex values to dense rows of results as precise.
+bool is_lone_step(const Map& map) {
+  const Walk& in = map.steps[0].walk;
+  // The compiler vectorises arc tangents only over dense values.
+  if (in.step[0] != 1 && map.steps[1].op.kind == PointKind::phase) return false;
+  return map.term_count == 0 && map.step_count == 2 && map.steps[1].uses == PointStep::Uses::nothing &&
+         in.at.type == complex_type(map.precision) && map.out.step[0] == 1 &&
+         (map.out.at.type == in.at.type || map.out.at.type == real_type(map.precision));
+}
+
 /// `IsReal` says that the map is, which halves the work.
 template <class Real, bool IsReal>
 class Strip {
@@ -79,6 +89,7 @@ class Strip {
         across_(loop_across(map_)),
         width_(std::min<Index>(map_.loops.extent[0], across_ == 0 ? kStripLanes : kLanesAcross)),
         count_(static_cast<int>(width_)),
+        is_lone_step_(is_lone_step(map_)),
         holds_(std::ranges::any_of(std::span(map_.steps, map_.step_count),
                                    [](const PointStep& step) { return step.op.kind == PointKind::hold_sum; })) {
     for (auto* numbers : {&values_, &held_, &others_}) clear(*numbers);
@@ -102,6 +113,9 @@ class Strip {
   using Lanes = Numbers<Real, IsReal>;
 
   void run(const ops::Row& row) {
+    if constexpr (!IsReal) {
+      if (is_lone_step_) return run_lone_step(row);
+    }
     if (holds_) clear(held_);
     if (map_.term_count > 0 || map_.step_count == 0 || map_.steps[0].op.kind != PointKind::take) clear(values_);
     for (const Term& term : std::span(map_.terms, map_.term_count)) add(term, row);
@@ -112,6 +126,25 @@ class Strip {
   [[nodiscard]] Elements elements_of(const Walk& walk, const void* data, const ops::Row& row) const {
     const Index next = walk.step[std::max(across_, 1)] * (kPrefetchedLanes / width_);
     return {walk.at.type, const_cast<void*>(data), row.offset(walk, first_), walk.step[0], count_, next};
+  }
+
+  /// From array to array in one loop, so that its reads, its arithmetic and its writes overlap.
+  WEFT_VECTORISED void run_lone_step(const ops::Row& row) {
+    const auto* from = static_cast<const Complex<Real>*>(call_.operands[0]) + row.offset(map_.steps[0].walk, first_);
+    const Index offset = row.offset(map_.out, first_);
+    const Index stride = map_.steps[0].walk.step[0];
+    const int count = count_;
+    ops::with_functor<Real>(map_.steps[1].op, {}, [&](auto functor) __attribute__((always_inline)) {
+      const auto fill = [&](auto* to) __attribute__((always_inline)) {
+        for_each_strided<1>(count, stride, [&](int lane, Index at) {
+          ops::Element<Real> element{{from[at].re, from[at].im}, {}, {}, 0};
+          functor(element);
+          ops::put(to[lane], element.value);
+        });
+      };
+      is_complex(map_.out.at.type) ? fill(static_cast<Complex<Real>*>(call_.out) + offset)
+                                   : fill(static_cast<Real*>(call_.out) + offset);
+    });
   }
 
   void run_step(int index, const ops::Row& row) {
@@ -204,6 +237,7 @@ class Strip {
   Index width_;
   Index first_ = 0;  ///< the strip's first turn of the fastest loop
   int count_;
+  bool is_lone_step_;
   bool holds_;
   Lanes values_;
   Lanes held_;

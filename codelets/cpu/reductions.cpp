@@ -178,13 +178,12 @@ int find_extremum(const Real* samples, int count) {
   return static_cast<int>(first);
 }
 
-template <Statistic What, class Sample>
-constexpr bool kFindsExtremum =
-    (What == Statistic::maximum || What == Statistic::minimum) && std::is_floating_point_v<Sample>;
+template <class Kept, class Sample>
+constexpr bool kFindsExtremum = Kept::kExtremum && !Kept::kMoments && std::is_floating_point_v<Sample>;
 
 template <Statistic What, class Sample>
 Tally<What> tally_row(const ReduceCall& call, const Sample* samples, Index begin, int count) {
-  if constexpr (kFindsExtremum<What, Sample>) {
+  if constexpr (kFindsExtremum<Tally<What>, Sample>) {
     const int winner = find_extremum<What>(samples, count);
     return Tally<What>::starting_at(samples[winner], call.index_of(begin + winner));
   }
@@ -230,7 +229,7 @@ void reduce_rows(const ReduceCall& call, const ops::Row& row) {
     const Sample* samples = reader.read(run.line + run.begin * reduce.stride, count);
     // The extrema of a line's runs are reduced in turn, so a run that loses to an earlier one may repeat its summary.
     bool loses = false;
-    if constexpr (kFindsExtremum<What, Sample>)
+    if constexpr (kFindsExtremum<Tally<What>, Sample>)
       loses = share_line && turn > 0 && !any_beats<What>(samples, count, tally.best);
     if (!loses) tally = tally_row<What>(call, samples, run.begin, count);
     tally.store(call, row, turn, run);
@@ -262,10 +261,19 @@ void slide(const ReduceCall& call) {
 
 }  // namespace
 
+Reduce along_rows(Reduce reduce) {
+  for (int loop = 1; !reduce.what.slides && reduce.runs_are_rows() && loop < reduce.loops.rank; ++loop) {
+    if (reduce.position.step[loop] == 0) continue;
+    std::swap(reduce.loops.extent[0], reduce.loops.extent[loop]);
+    for (Walk* walk : reduce.walks()) std::swap(walk->step[0], walk->step[loop]);
+  }
+  return reduce;
+}
+
 void run(const ReduceCall& call) {
   const Reduce& reduce = call.reduce;
   if (reduce.what.slides) return slide(call);
-  const bool by_columns = !call.runs_are_rows() && reduce.position.step[0] == 0;
+  const bool by_columns = !reduce.runs_are_rows() && reduce.position.step[0] == 0;
   const DType type = reduce.line.at.type;
   if (is_complex(type)) return reduce_pairs(call, by_columns);
   const bool is_dense = (by_columns ? reduce.line.step[0] : reduce.stride) == 1;

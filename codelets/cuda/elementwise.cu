@@ -124,7 +124,7 @@ void enqueue(const ops::ReduceCall& call, void* stream) {
   if (call.reduce.what.slides) return launch(slide_kernel, ceil_div(turns, kThreads), stream, call, turns);
   // Smaller teams spend less on merging, if there are runs enough to fill the GPU with them.
   constexpr Index kManyRuns = 1 << 15;
-  const unsigned team = !call.runs_are_rows() ? 1 : turns < kManyRuns ? kWarp : kWarp / 4;
+  const unsigned team = !call.reduce.runs_are_rows() ? 1 : turns < kManyRuns ? kWarp : kWarp / 4;
   ops::with_statistic(call.reduce.what.statistic, [&](auto what) {
     launch(reduce_kernel<decltype(what)::value>, ceil_div(turns * team, kThreads), stream, call, turns, team);
   });

@@ -34,12 +34,6 @@ struct ReduceCall {
   [[nodiscard]] WEFT_HD double index_of(Index position) const {
     return static_cast<double>((round.first + reduce.what.first + position) * reduce.what.index_step);
   }
-
-  /// Whether the samples of one run lie closer together than those of neighbouring runs.
-  [[nodiscard]] bool runs_are_rows() const {
-    const Index across = reduce.line.step[0];
-    return reduce.what.run >= 32 && (across == 0 || std::abs(reduce.stride) < std::abs(across));
-  }
 };
 
 /// A real sample as a double, and a complex one or a summary as a pair.

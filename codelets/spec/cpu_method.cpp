@@ -10,7 +10,8 @@
 namespace weft {
 namespace {
 
-constexpr Index kMostLaneBytes = 8 << 20;
+constexpr Index kMostLaneBytes = 16 << 20;
+constexpr Index kStackedBytes = 128;
 constexpr double kCacheBytes = 1 << 20;
 
 /// Empty if a factor is too large. The primes come last, where they need the fewest twiddles.
@@ -62,19 +63,21 @@ bool has_like_lines(const BatchAxis& axis) {
   return axis.step.read == 0 && axis.step.write == 0 && axis.step.column == 0;
 }
 
-CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes, Index groups = 1) {
+CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes, Index groups = 1, Index depth = 1) {
   const auto& [lines, step] = sweep.batch[0];
   const Index lanes = lanes_of(sweep, bytes);
-  const Index work_bytes =
-      (2 * stages.room * (has_filter(sweep) ? 2 : 1) + (sweep.is_mapped ? sweep.load.held : 0)) * bytes;
+  const Index work_bytes = lane_registers(sweep, stages) * bytes;
   const double spill = 1 + 0.25 * std::log2(1 + static_cast<double>(work_bytes) / 65536);
   const auto moving = [&](Index stride, Index line_step, Index position_step, Index samples) {
     if (line_step == 1 && position_step == 0) return groups == 1 ? 3 : 3 + 0.5 * static_cast<double>(groups);
-    return stride == 1 ? 4 + static_cast<double>(lanes) / static_cast<double>(samples) : 10;
+    // Neighbouring samples that lie far apart each cost a cache line, and so do neighbouring lines.
+    const bool is_far = std::min(std::abs(stride), std::abs(line_step + position_step * stride)) >= lanes;
+    return stride == 1 ? 4 + static_cast<double>(lanes) / static_cast<double>(samples) : is_far ? 30 : 10;
   };
+  const double storing = depth > 1 ? 8 + 2 * static_cast<double>(lanes) / static_cast<double>(depth)
+                                   : moving(sweep.store.stride, step.out, step.write, samples_out(sweep));
   const double steps =
-      moving(sweep.load.stride, step.in, step.read, samples_in(sweep)) +
-      moving(sweep.store.stride, step.out, step.write, samples_out(sweep)) + (sweep.fold ? 2 : 0) +
+      moving(sweep.load.stride, step.in, step.read, samples_in(sweep)) + storing + (sweep.fold ? 2 : 0) +
       (sweep.unfold ? 2 : 0) + (sweep.is_mapped ? 4 : 0) + (has_filter(sweep) || is_real(sweep.transform) ? 3 : 0) +
       (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 8) + 100 / static_cast<double>(sweep.length);
   const double transforms =
@@ -84,8 +87,12 @@ CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes, Inde
   const double idle = groups == 1 ? static_cast<double>(round_up(lines, lanes)) / static_cast<double>(lines)
                                   : static_cast<double>(ceil_div(sweep.batch[1].extent, groups) * lanes) /
                                         static_cast<double>(sweep.batch[1].extent * lines);
-  return {sweep, bytes, work_bytes, (transforms * stages.instructions * spill + steps) * idle * std::sqrt(64.0 / bytes),
-          groups};
+  return {sweep,
+          bytes,
+          work_bytes + (depth > 1 ? depth * stacked_registers(sweep) * bytes : 0),
+          (transforms * stages.instructions * spill + steps) * idle * std::sqrt(64.0 / bytes),
+          groups,
+          depth};
 }
 
 }  // namespace
@@ -109,6 +116,15 @@ Index points_after_first_stage(const Sweep& sweep, const LaneStages& stages) {
   return stages.length / stages.radices.front() * (stages.radices.front() / 2 + 1);
 }
 
+Index lane_registers(const Sweep& sweep, const LaneStages& stages) {
+  return 2 * stages.room * (has_filter(sweep) ? 2 : 1) + (sweep.is_mapped ? sweep.load.held : 0);
+}
+
+Index stacked_registers(const Sweep& sweep) {
+  // An odd number spreads the bundles over the cache's sets.
+  return samples_out(sweep) * (is_complex(frame_type_out(sweep)) ? 2 : 1) | 1;
+}
+
 bool suits_mapped_sweep(Index length, Index lines) {
   return length >= 3 && length <= (lines < 4 ? 1 << 15 : 1 << 18) && lines >= 2;
 }
@@ -128,6 +144,17 @@ CpuMethod choose_cpu_method(const Sweep& sweep, int vector_bytes) {
     std::swap(turned.batch[0], turned.batch[axis]);
     for (int bytes = vector_bytes; bytes >= 32 && suits_lanes(turned); bytes /= 2)
       consider(in_lanes(turned, stages, bytes));
+  }
+  // Where the output is dense along another axis, that one is bundled, or else bundles are stacked along it.
+  for (int axis = 1; merged.store.stride != 1 && suits_lanes(merged) && axis < merged.batch_rank; ++axis) {
+    if (merged.batch[axis].step.out != 1 || !has_like_lines(merged.batch[axis])) continue;
+    Sweep turned = merged;
+    std::swap(turned.batch[1], turned.batch[axis]);
+    const Index depth = std::min(turned.batch[1].extent, kStackedBytes / width_of(merged.out.type));
+    for (int bytes = vector_bytes; bytes >= 32 && has_like_lines(fastest); bytes /= 2)
+      consider(in_lanes(turned, stages, bytes, 1, depth));
+    std::swap(turned.batch[0], turned.batch[1]);
+    for (int bytes = vector_bytes; bytes >= 32; bytes /= 2) consider(in_lanes(turned, stages, bytes));
   }
   const bool may_group = fastest.extent > 1 && fastest.step.in == 1 && fastest.step.out == 1 && has_like_lines(fastest);
   for (int axis = 1; may_group && suits_lanes(merged) && axis < merged.batch_rank; ++axis) {

@@ -9,7 +9,7 @@ namespace weft {
 
 /// The stages in which the fused kernel transforms `points` complex points.
 struct LaneStages {
-  static constexpr int kLargestRadix = 127;
+  static constexpr int kLargestRadix = 167;
 
   /// The other radices are the primes from 7 on, which all share one loop.
   static constexpr bool is_unrolled(int radix) { return radix % 2 == 0 || radix <= 5; }
@@ -30,6 +30,10 @@ inline Index lane_points(const Sweep& sweep) {
 /// The first stage of a real transform of odd length leaves an odd number of runs, of which the larger half goes on.
 Index points_after_first_stage(const Sweep& sweep, const LaneStages& stages);
 
+/// The registers of work area in which a bundle is transformed. After them, each bundle of a stack has its results.
+Index lane_registers(const Sweep& sweep, const LaneStages& stages);
+Index stacked_registers(const Sweep& sweep);
+
 struct CpuMethod {
   Sweep sweep;     ///< with merged batch axes, of which the first is the one to bundle
   int lane_bytes;  ///< of the fused kernel's registers; 0 for FFTW
@@ -37,6 +41,8 @@ struct CpuMethod {
   double instructions;  ///< for each point of the frames, of the kind by which a core's rate is measured
   /// If more than 1, a bundle is the whole first batch axis at so many places along the second.
   Index groups = 1;
+  /// If more than 1, the output is dense along the second batch axis, and so many bundles along it are stored together.
+  Index depth = 1;
 };
 
 /// Whether a transform of `length` and its maps are better run as one. They then always run in the fused kernel.

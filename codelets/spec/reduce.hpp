@@ -2,6 +2,9 @@
 // reduced in turn.
 #pragma once
 
+#include <array>
+#include <cstdlib>
+
 #include "spec/walk.hpp"
 
 namespace weft {
@@ -51,6 +54,14 @@ struct Reduce {
   Walk second_out;  ///< the maximum beside the moments
   Walk earlier;     ///< the summaries of earlier batches
   Walk second_earlier;
+
+  /// The first is `out`.
+  std::array<Walk*, 6> walks() { return {&out, &position, &line, &second_out, &earlier, &second_earlier}; }
+
+  /// Whether the samples of one run lie closer together than those of neighbouring runs.
+  [[nodiscard]] bool runs_are_rows() const {
+    return what.run >= 32 && (line.step[0] == 0 || std::abs(stride) < std::abs(line.step[0]));
+  }
 };
 
 }  // namespace weft

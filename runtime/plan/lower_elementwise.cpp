@@ -88,8 +88,7 @@ Reduce reduce_for(const Stage& stage, const Fragment& in, const Fragment& out, s
     reduce.earlier = walk_over(sides[1]);
     reduce.second_earlier = walk_over(sides[2]);
   }
-  reduce.loops = arrange_loops(turns, std::array{&reduce.out, &reduce.position, &reduce.line, &reduce.second_out,
-                                                 &reduce.earlier, &reduce.second_earlier});
+  reduce.loops = arrange_loops(turns, reduce.walks());
   return reduce;
 }
 

@@ -88,7 +88,7 @@ TEMPLATE_TEST_CASE_SIG("every length up to 1024 is right, and some with large pr
 
 TEST_CASE("lengths of every kind are right in bundles of rows, of columns and of scattered lines") {
   const Runtime runtime(rig_options());
-  std::vector<Index> lengths{127, 131, 244, 254, 294, 422, 1001};
+  std::vector<Index> lengths{167, 173, 244, 254, 294, 422, 1001};
   for (Index length = 2; length <= 70; ++length) lengths.push_back(length);
   Random random(3);
   for (const Index length : lengths) {
