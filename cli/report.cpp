@@ -25,7 +25,7 @@ std::string number_text(double value) {
 std::string bytes_text(double bytes) {
   if (bytes < 1024) return std::to_string(std::llround(bytes)) + " B";
   const char* prefix = "KMGTPE";
-  for (bytes /= 1024; bytes >= 1024; bytes /= 1024) ++prefix;
+  while ((bytes /= 1024) >= 1024) ++prefix;
   return number_text(bytes) + " " + *prefix + "iB";
 }
 

@@ -112,7 +112,7 @@ struct Process {
       // MPI_Finalize starts by deleting this attribute, so a runtime may outlive it.
       int key = 0;
       const auto on_finalize = [](MPI_Comm, int, void*, void*) {
-        const std::lock_guard lock(instance().mutex);
+        const std::scoped_lock lock(instance().mutex);
         instance().stop();
         return MPI_SUCCESS;
       };
@@ -147,7 +147,7 @@ struct Process {
 
 Session::Session(MPI_Comm communicator) : communicator_(communicator) {
   Process& process = Process::instance();
-  const std::lock_guard lock(process.mutex);
+  const std::scoped_lock lock(process.mutex);
   if (!process.is_running) process.start();
   ++process.sessions;
   starpu_mpi_comm_register(process.communicators.emplace_back(communicator));
@@ -156,7 +156,7 @@ Session::Session(MPI_Comm communicator) : communicator_(communicator) {
 
 Session::~Session() {
   Process& process = Process::instance();
-  const std::lock_guard lock(process.mutex);
+  const std::scoped_lock lock(process.mutex);
   if (--process.sessions == 0) process.stop();
 }
 

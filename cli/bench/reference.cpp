@@ -78,7 +78,7 @@ Sum sum_blocks(const Dims& shape, Block block) {
       const Sum more = block(first, std::min(kBlock, shape[last] - first[last]));
       part = {part.value + more.value, part.power + more.power};
     }
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     total = {total.value + part.value, total.power + part.power};
   });
   return total;

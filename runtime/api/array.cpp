@@ -54,13 +54,13 @@ void* allocate_pinned(std::size_t bytes) {
     throw Error(ErrorCode::out_of_memory, "cannot allocate " + std::to_string(bytes) + " bytes");
   const auto memory = pinned_if_useful(static_cast<Index>(bytes));
   PinnedBlocks& blocks = PinnedBlocks::all();
-  const std::lock_guard lock(blocks.mutex);
+  const std::scoped_lock lock(blocks.mutex);
   return blocks.owners.emplace(memory.get(), memory).first->first;
 }
 
 void free_pinned(void* memory) noexcept {
   PinnedBlocks& blocks = PinnedBlocks::all();
-  const std::lock_guard lock(blocks.mutex);
+  const std::scoped_lock lock(blocks.mutex);
   blocks.owners.erase(memory);
 }
 

@@ -84,7 +84,7 @@ Array allocate_pieces(const Dims& shape, DType type, const std::vector<std::pair
                       const detail::RuntimeState& state) {
   exec::Engine::check_process();
   exec::Context& context = *state.context;
-  const std::lock_guard lock(context.planning);
+  const std::scoped_lock lock(context.planning);
   const auto owners = std::make_shared<std::vector<std::shared_ptr<void>>>();
   std::vector<Piece> pieces;
   for (const auto& [box, device] : boxes) {

@@ -37,14 +37,14 @@ class StreamState {
     }
     // The frames that were under way may lie in the source's own memory.
     for (Slot& slot : slots_) slot.job.reset();
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
   template <class Change>
   void announce(Change change) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     change();
     changed_.notify_all();
   }

@@ -37,14 +37,14 @@ std::shared_ptr<Engine> Engine::acquire(const std::vector<int>& gpus, int cpu_wo
                                           " CPU workers were asked for, but this process may use " +
                                           std::to_string(host.cores.size()) + " cores");
   }
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   if (owners == 0) engine = new Engine(std::move(host), gpus, cpu_workers);
   ++owners;
   is_running = true;
   return {engine, [](Engine* shared) {
             // Its threads are not there to be stopped.
             if (is_orphaned) return;
-            const std::lock_guard stopping(mutex);
+            const std::scoped_lock stopping(mutex);
             if (--owners > 0) return;
             delete shared;
             is_running = false;
@@ -90,18 +90,18 @@ host::Stager& Engine::stager(int gpu) {
   if (const auto known = std::find(gpus_.begin(), gpus_.end(), gpu); known != gpus_.end()) {
     for (const topology::Core& core : placement_.stagers[known - gpus_.begin()]) cores.push_back(core.os);
   }
-  const std::lock_guard lock(stagers_mutex_);
+  const std::scoped_lock lock(stagers_mutex_);
   return stagers_.try_emplace(gpu, gpu, cores).first->second;
 }
 
 void Engine::begin_run(bool has_spare_workers) {
-  const std::lock_guard lock(runs_mutex_);
+  const std::scoped_lock lock(runs_mutex_);
   if (runs_++ == 0) session_.wake();
   if (has_spare_workers && wide_runs_++ == 0) session_.employ_spare_workers(true);
 }
 
 void Engine::end_run(bool has_spare_workers) {
-  const std::lock_guard lock(runs_mutex_);
+  const std::scoped_lock lock(runs_mutex_);
   if (has_spare_workers && --wide_runs_ == 0) session_.employ_spare_workers(false);
   if (--runs_ == 0) session_.sleep();
 }

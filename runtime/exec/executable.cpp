@@ -12,7 +12,7 @@ constexpr Index kPrivateShare = 16;
 }  // namespace
 
 Executable::Executable(const std::shared_ptr<Context>& context, const Planner& planner, bool dry, int siblings) {
-  const std::lock_guard lock(context->planning);
+  const std::scoped_lock lock(context->planning);
   memory.context = context;
   const std::shared_ptr<Workspace> shared = siblings > 0 ? nullptr : context->shared_workspace.lock();
   plan::Machine machine = context->machine();

@@ -31,7 +31,7 @@ void Run::begin() {
 void Run::end() {
   all_finite_ = *not_finite() == 0;
   shared_.workspace->end_turn();
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   done_ = true;
   ended_.notify_all();
 }
@@ -70,7 +70,7 @@ void Run::submit() {
     begin();
     if (program_.graph.loop_end == 0) return hand_to_starpu(0, program_.graph.ops.size(), [this] { end(); });
     // One submission must be cleared away before the next, which StarPU's own threads cannot do.
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     driver_ = std::jthread([this] {
       run_ranges();
       end();
@@ -240,7 +240,7 @@ void Run::fail(const std::exception_ptr& failure) {
 bool Run::is_cancelled() const { return failed_ || std::atomic_ref(*not_finite()) != 0; }
 
 void Run::cancel() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (!done_) fail(std::make_exception_ptr(Error(ErrorCode::cancelled, "the run was cancelled")));
 }
 

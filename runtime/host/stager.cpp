@@ -156,7 +156,7 @@ Stager::~Stager() { stop(); }
 
 void Stager::stop() {
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     stopping_ = true;
   }
   wake_.notify_all();
@@ -177,7 +177,7 @@ void Stager::copy(StagedCopy copy, std::function<void(std::exception_ptr)> done)
   request->copy = copy;
   request->done = std::move(done);
   request->chunks_left = parts.size();
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   for (const CopyPart& part : parts) chunks_.push_back({request, part});
   wake_.notify_all();
 }

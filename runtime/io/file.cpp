@@ -72,7 +72,7 @@ void InputFile::fail(const std::string& cause) const {
 
 void WritableFile::create(const fs::path& folder, unsigned permissions) {
   const fs::path path = folder / (".weft-" + std::to_string(std::random_device()()) + ".part");
-  const std::lock_guard lock(Unfinished::all().mutex);
+  const std::scoped_lock lock(Unfinished::all().mutex);
   descriptor_ = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
   if (descriptor_ < 0) fail(std::strerror(errno));
   temporary_ = *Unfinished::all().paths.insert(path).first;
@@ -84,7 +84,7 @@ WritableFile::~WritableFile() {
 }
 
 void WritableFile::settle(const fs::path& target) {
-  const std::lock_guard lock(Unfinished::all().mutex);
+  const std::scoped_lock lock(Unfinished::all().mutex);
   if (temporary_.empty()) return;
   if (target.empty()) {
     unlink(temporary_.c_str());

@@ -82,7 +82,7 @@ class DecodedStore final : public Store {
     const Index last = blocks_.block_at(offset + bytes - 1);
     for (Index number = first; number <= last; ++number) {
       Block& block = find(number);
-      const std::lock_guard lock(block.mutex);
+      const std::scoped_lock lock(block.mutex);
       if (!block.is_decoded) blocks_.decode(number, *packed_);
       block.is_decoded = true;
     }
@@ -97,7 +97,7 @@ class DecodedStore final : public Store {
 
   Block& find(Index number) {
     constexpr Index kMostInMemory = Index{16} << 20;
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (!packed_)
       packed_ = blocks_.bytes <= kMostInMemory ? stored_in(std::vector<std::byte>(blocks_.bytes))
                                                : scratch_store(folder_, blocks_.bytes);

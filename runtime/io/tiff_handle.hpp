@@ -25,16 +25,16 @@ class TiffHandle {
   void open(const char* mode);
   void close() { tiff_.reset(); }
 
-  /// Each returns the bytes moved, and may throw.
-  virtual Index read(Index offset, Index bytes, void* to) = 0;
-  virtual Index write(Index offset, Index bytes, const void* from) = 0;
-  virtual Index end() = 0;
-
   [[nodiscard]] const std::string& error() const { return error_; }
   /// Whether a read or a write has failed. libtiff carries on without a tag or a link that it cannot read.
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 
  private:
+  /// Each returns the bytes moved, and may throw.
+  virtual Index read(Index offset, Index bytes, void* to) = 0;
+  virtual Index write(Index offset, Index bytes, const void* from) = 0;
+  virtual Index end() = 0;
+
   template <class Move>
   tmsize_t moved(Move move) noexcept;
 

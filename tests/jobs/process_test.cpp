@@ -157,7 +157,7 @@ TEST_CASE("a job that keeps off the GPU also has the staging cores, which then g
   std::set<std::thread::id> threads;
   const Codelet dawdle{.cpu = [&](const BoxTask&) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     threads.insert(std::this_thread::get_id());
   }};
   const Array values({4096, 4096}, DType::float32);

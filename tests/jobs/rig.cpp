@@ -17,7 +17,7 @@ std::optional<Runtime> keeper;
 std::pair<std::string, int> chosen_devices() {
   const char* chosen = std::getenv("WEFT_TEST_DEVICES");
   const std::string name = chosen == nullptr ? "cpu" : chosen;
-  return {name, std::max(std::atoi(name.c_str()), 1)};
+  return {name, std::max(static_cast<int>(std::strtol(name.c_str(), nullptr, 10)), 1)};
 }
 
 struct RigLifetime : Catch::EventListenerBase {

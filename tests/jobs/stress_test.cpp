@@ -74,7 +74,7 @@ std::string faults_in(unsigned first, unsigned end) {
 TEST_CASE("random jobs from several threads are right, and memory levels off", "[stress]") {
   static_cast<void>(rig_options());
   const char* chosen = std::getenv("WEFT_TEST_SEED");
-  const unsigned first = chosen == nullptr ? 0 : std::atoi(chosen);
+  const unsigned first = chosen == nullptr ? 0 : std::stoi(chosen);
   const unsigned count = seed_count(300);
   std::string faults = faults_in(first, first + count / 2);
   const std::size_t halfway = mallinfo2().uordblks;

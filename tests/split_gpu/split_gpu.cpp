@@ -29,7 +29,7 @@ constexpr int kNobody = -1;
 
 int setting(const char* name, int otherwise) {
   const char* text = std::getenv(name);
-  return text == nullptr ? otherwise : std::atoi(text);
+  return text == nullptr ? otherwise : std::stoi(text);
 }
 
 int parts() { return setting("WEFT_SPLIT_GPU", 2); }
@@ -59,7 +59,7 @@ struct Owners {
 
 void with_owners(const std::function<void(Owners&)>& use) {
   static auto& owners = *new Owners;
-  const std::lock_guard lock(owners.mutex);
+  const std::scoped_lock lock(owners.mutex);
   use(owners);
 }
 
