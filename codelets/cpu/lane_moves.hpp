@@ -21,7 +21,10 @@ class ColumnsAhead {
   WEFT_HD ColumnsAhead(Index rows, Index samples, Index stride, Index lanes)
       : turning_(samples - rows),
         within_(rows * stride),
-        beyond_(rows < samples ? (rows - samples) * stride + lanes : (rows + samples - 1) / samples * lanes) {}
+        beyond_(rows < samples ? (rows - samples) * stride + lanes : (rows + samples - 1) / samples * lanes) {
+    // So few columns are one stream, in which some rows are no distance.
+    if (stride > 0 && stride <= 2 * lanes) within_ = beyond_ = 64 * lanes;
+  }
 
   [[nodiscard]] WEFT_HD Index of(Index sample) const { return sample < turning_ ? within_ : beyond_; }
 
@@ -48,6 +51,11 @@ struct LaneSide {
   [[nodiscard]] WEFT_HD bool is_columns() const { return line_step == 1 && position_step == 0; }
   /// Reals from a sample of one line to the same of the next, where samples are `stride` apart.
   [[nodiscard]] WEFT_HD Index pitch(Index stride = 1) const { return (line_step + position_step * stride) * Parts; }
+
+  /// Reals from a place in a row to what is prefetched there: further along it, or in a later bundle of short rows.
+  [[nodiscard]] WEFT_HD Index ahead() const {
+    return 4 * V::kCount * (std::abs(pitch()) <= 4 * V::kCount ? pitch() : 1);
+  }
 
   /// The samples from `position` of a row to the next cache line, and at most a register's worth. Rows a power of two
   /// apart evict each other, so a cache line that two squares share would be fetched twice.
@@ -196,6 +204,7 @@ WEFT_HD void read_rows(const ReadSide<V, Parts>& side, const LoadMap& map, Index
   const Index low = map.first - side.position;
   const Index high = std::min(samples, last - side.position - (side.lines - 1) * side.position_step) - kSide;
   const Index pitch = side.pitch();
+  const Index ahead = side.ahead();
   const Index lines = side.lines;
   for (Index start = 0, count = samples < 16 * kSide ? kSide : side.to_cache_line(-low); start < samples;
        start += std::exchange(count, kSide)) {
@@ -204,7 +213,7 @@ WEFT_HD void read_rows(const ReadSide<V, Parts>& side, const LoadMap& map, Index
       const auto* row = side.first + (start - low) * Parts;
       WEFT_UNROLL
       for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + pitch)) {
-        __builtin_prefetch(row + 4 * kLanes, 0, 2);
+        __builtin_prefetch(row + ahead, 0, 2);
         square[lane] = lane < lines ? V::load(row) : V(0.0);
       }
       transpose(square);
@@ -219,6 +228,7 @@ WEFT_HD void read_rows(const ReadSide<V, Parts>& side, const LoadMap& map, Index
       const auto* row = side.first + (start - low) * Parts;
       WEFT_UNROLL
       for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + pitch)) {
+        __builtin_prefetch(row + ahead, 0, 2);
         edge[lane] = V(0.0);
         if (lane < lines) edge[lane].load_span(row, span);
       }
@@ -307,6 +317,7 @@ WEFT_HD void write_rows(const WrittenSide<V, Parts>& side, const StoreMap& map, 
   constexpr int kLanes = V::kCount;
   constexpr Index kSide = kLanes / Parts;
   const Index lines = side.lines;
+  const Index ahead = side.ahead();
   const Index whole_end = std::min(samples, map.end - side.position - (lines - 1) * side.position_step);
   Index start = map.skip;
   if (whole_end - start >= kSide) {
@@ -321,7 +332,7 @@ WEFT_HD void write_rows(const WrittenSide<V, Parts>& side, const StoreMap& map, 
       auto* row = side.first + (side.position + start) * Parts;
       WEFT_UNROLL
       for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + pitch)) {
-        __builtin_prefetch(row + 4 * kLanes, 0, 2);
+        __builtin_prefetch(row + ahead, 0, 2);
         if (lane < lines) square[lane].store(row);
       }
       if (start + kSide == whole_end) break;
@@ -339,6 +350,7 @@ WEFT_HD void write_rows(const WrittenSide<V, Parts>& side, const StoreMap& map, 
       auto* row = side.first + (side.position + start) * Parts;
       WEFT_UNROLL
       for (int lane = 0; lane < kLanes; ++lane, row = opaque(row + side.pitch())) {
+        __builtin_prefetch(row + ahead, 0, 2);
         if (lane < lines) square[lane].store_span(row, span);
       }
       continue;
