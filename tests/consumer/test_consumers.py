@@ -13,8 +13,9 @@ HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 PROGRAMS = ["from_cpp", "from_c", "from_fortran", "poisson_solver"]
 MPIEXEC = os.environ.get("WEFT_MPIEXEC")
-# These builds test the packaging, so they leave out what is slow to compile.
-QUICK = ["-DWEFT_CUDA=OFF", "-DCMAKE_CXX_FLAGS_RELEASE=-O0"]
+# These builds test the packaging, so they leave out what is slow to compile. A unity build takes a third less time,
+# and fails if two files of a layer define the same private name.
+QUICK = ["-DWEFT_CUDA=OFF", "-DCMAKE_CXX_FLAGS_RELEASE=-O0", "-DCMAKE_UNITY_BUILD=ON"]
 
 
 def run(*command, **options):
