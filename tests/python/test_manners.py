@@ -111,3 +111,14 @@ assert weft.fft.fft(torch.ones(8, device="cuda"))[0] == 8
 assert before.sum() == 499500
 """
     subprocess.run([sys.executable, "-c", program], env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)}, check=True)
+
+
+def test_a_python_without_madv_free_gets_large_results():
+    program = """
+import mmap
+vars(mmap).pop("MADV_FREE", None)
+import numpy, weft
+for value in (1, 2):
+    assert weft.fft.fft(numpy.full((2048, 2048), value, "complex64"))[-1, 0] == 2048 * value
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

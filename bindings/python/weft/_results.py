@@ -13,6 +13,8 @@ import numpy as np
 
 # Below this, malloc reuses memory itself.
 _SMALLEST_BYTES = 32 << 20
+# Linux's number for it. A Python built against an old C library, as conda's is, lacks mmap.MADV_FREE.
+_MADV_FREE = 8
 
 spare_blocks: collections.deque[mmap.mmap] = collections.deque(maxlen=1)
 
@@ -31,7 +33,7 @@ class _Lease:
         self.__array_interface__ = np.ndarray(shape, dtype, block).__array_interface__
 
     # The defaults outlive the module's names, which may be gone when the interpreter ends.
-    def __del__(self, advise: Any = _advise, advice: int = mmap.MADV_FREE, keep: Any = spare_blocks.append) -> None:
+    def __del__(self, advise: Any = _advise, advice: int = _MADV_FREE, keep: Any = spare_blocks.append) -> None:
         advise(self._block, advice)
         keep(self._block)
 
