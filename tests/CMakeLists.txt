@@ -37,6 +37,9 @@ endif()
 weft_test_program(process_tests LIBRARIES weft::weft weft_fftw weft_topology PkgConfig::STARPU
   SOURCES jobs/placement_test.cpp jobs/process_test.cpp)
 
+# The simulated bus comes first, so the linker takes nothing from the CUDA layer.
+weft_test_program(staging_tests LIBRARIES weft_host SOURCES staging/simulated_bus.cpp staging/stager_test.cpp)
+
 weft_test_program(fault_tests LIBRARIES weft_rig ${CMAKE_DL_LIBS} SOURCES faults/faults_test.cpp faults/injection.cpp)
 
 if(WEFT_CUDA)
@@ -63,6 +66,7 @@ endfunction()
 weft_test(planner planner_tests *)
 weft_test(process process_tests *)
 weft_test(faults fault_tests *)
+weft_test(staging staging_tests *)
 weft_test(cpu job_tests ~[huge]~[fused]~[gathered])
 foreach(nodes 2 3 4)
   weft_test(${nodes}-numa-nodes job_tests [devices],[long],[stress] WEFT_TEST_DEVICES=${nodes}-nodes
