@@ -1,11 +1,11 @@
 #include "staging/simulated_bus.hpp"
 
-#include <cstring>
 #include <map>
 #include <mutex>
 #include <stdexcept>
 #include <utility>
 
+#include "cpu/copy.hpp"
 #include "cuda/device.hpp"
 
 namespace weft::cuda {
@@ -54,10 +54,7 @@ void synchronize(void* stream) {
 void transfer(const CopyShape& shape, const std::byte* from, std::byte* to, void* stream) {
   if (!is_pinned(from, shape.bytes()) && !is_pinned(to, shape.bytes()))
     throw std::logic_error("neither end of a transfer lies within a pinned buffer");
-  stream_of(stream).emplace_back([=] {
-    for_each_offset(shape, shape.extent.size(),
-                    [&](Index source, Index target) { std::memcpy(to + target, from + source, shape.width); });
-  });
+  stream_of(stream).emplace_back([=] { cpu::copy(shape, from, to); });
   if (!test::transfers_are_late) synchronize(stream);
 }
 
