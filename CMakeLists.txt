@@ -1,9 +1,18 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(weft VERSION 0.1.0 LANGUAGES CXX)
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Weft needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+    "Set CXX to a newer one, and configure with --fresh.")
+endif()
+
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# Most files take less time than the standard headers do, so a target's files are compiled several at a time. Their
+# private names must differ.
+set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -16,7 +25,6 @@ endif()
 option(WEFT_BUILD_PROGRAMS "Build the command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_PYTHON "Build the Python module" OFF)
 option(WEFT_BUILD_TESTS "Build the tests" OFF)
-option(WEFT_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)

@@ -44,7 +44,7 @@ void check_names(const FileJob& job) {
   }
   if (job.trace.empty()) return;
   std::vector<std::string> others(job.inputs.begin(), job.inputs.end());
-  others.insert(others.end(), job.outputs.begin(), job.outputs.end());
+  others.append_range(job.outputs);
   for (const std::string& other : others) {
     if (!other.empty() && resolved(other) == resolved(job.trace)) reject("the trace would overwrite " + other);
   }

@@ -63,10 +63,9 @@ CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::st
   command.add_option("-o,--output", job.outputs[0], "The file to write")->required()->type_name("FILE");
   add_text(command, "--dtype", "TYPE", "Of a raw input, such as uint16, float32 or complex-int16",
            [&](const std::string& text) { job.raw.type = parse_type(text); });
-  add_text(command, "--shape", "SHAPE", "Of a raw input, such as 100x512x512 (default: one dimension)",
-           [&](const std::string& text) {
-             job.raw.shape = parse_dims(text, text.find('x') == std::string::npos ? ',' : 'x', "--shape");
-           });
+  add_text(
+      command, "--shape", "SHAPE", "Of a raw input, such as 100x512x512 (default: one dimension)",
+      [&](const std::string& text) { job.raw.shape = parse_dims(text, text.contains('x') ? 'x' : ',', "--shape"); });
   command.add_flag("--big-endian", job.raw.big_endian, "The raw input is");
   add_device_options(command, job.runtime);
   add_text(command, "--scratch", "FOLDER", "For what does not fit in memory (default: the output's)",

@@ -1,25 +1,14 @@
 #include "report.hpp"
 
 #include <cmath>
-#include <iomanip>
+#include <format>
 #include <iostream>
-#include <sstream>
 
 namespace weft::cli {
 
 std::string number_text(double value) {
-  std::ostringstream text;
-  if (value != 0 && std::abs(value) < 1e-3) {
-    text << std::scientific << std::setprecision(1) << value;
-  } else {
-    text << std::fixed
-         << std::setprecision(value >= 100 || value == 0 ? 0
-                              : value >= 10              ? 1
-                              : value >= 0.1             ? 2
-                                                         : 3)
-         << value;
-  }
-  return text.str();
+  if (value != 0 && std::abs(value) < 1e-3) return std::format("{:.1e}", value);
+  return std::format("{:.{}f}", value, value >= 100 || value == 0 ? 0 : value >= 10 ? 1 : value >= 0.1 ? 2 : 3);
 }
 
 std::string bytes_text(double bytes) {

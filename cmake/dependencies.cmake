@@ -66,10 +66,15 @@ if(WEFT_CUDA)
   endif()
   # One CUDA runtime must serve both Weft and StarPU.
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  # nvcc refuses a GCC newer than itself, so the host code of .cu files goes to an older one.
+  if(NOT DEFINED ENV{CUDAHOSTCXX} AND NOT DEFINED ENV{NVCC_CCBIN})
+    find_program(WEFT_CUDA_HOST NAMES g++-12 g++-13 g++-14 g++-15)
+    if(WEFT_CUDA_HOST AND NOT CMAKE_CUDA_HOST_COMPILER)
+      set(CMAKE_CUDA_HOST_COMPILER ${WEFT_CUDA_HOST})
+    endif()
+  endif()
   enable_language(CUDA)
   add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)
-  # CMake knows this standard for CUDA only from 3.25.2 on.
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  # nvcc takes C++23 only from 13.3 on, so the headers that .cu files include keep to C++20.
   set(CMAKE_CUDA_STANDARD 20)
 endif()

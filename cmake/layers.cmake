@@ -4,14 +4,6 @@
 function(weft_set_warnings target)
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    # GCC 12 sees an overlap in "text" + std::string.
-    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
-  endif()
-  if(WEFT_WARNINGS_AS_ERRORS)
-    target_compile_options(${target} PRIVATE
-      $<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
-  endif()
 endfunction()
 
 # Sets ROOT to an include directory that holds only the folder NAME.
@@ -23,7 +15,7 @@ endfunction()
 
 # weft_layer(NAME [SOURCES ...] [USES layers...] [LIBRARIES ...]) makes weft_NAME from the folder NAME.
 function(weft_layer name)
-  cmake_parse_arguments(layer "" "" "SOURCES;USES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(PARSE_ARGN layer "" "" "SOURCES;USES;LIBRARIES")
   weft_show_folder(${name} root)
   list(TRANSFORM layer_USES PREPEND weft_)
   if(NOT layer_SOURCES)

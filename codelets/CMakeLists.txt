@@ -8,6 +8,7 @@ weft_layer(cpu SOURCES backend.cpp blends.cpp copy.cpp fftw_plan.cpp lane_runner
   reductions.cpp USES ops LIBRARIES weft_own_fftw)
 set_source_files_properties(cpu/maps.cpp cpu/reductions.cpp
   PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+set_source_files_properties(cpu/line_runner.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(bytes 32 64)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/lanes_${bytes}.cpp)
   configure_file(cpu/lane_width.cpp.in ${source} @ONLY)
@@ -24,6 +25,8 @@ if(WEFT_CUDA)
     SOURCES backend.cpp contest.cpp copy_kernels.cu cufft_plan.cpp cufft_routines.cpp device.cpp elementwise.cu
       line_kernels.cu on_chip_routine.cpp on_chip_tile.cu plain_lines.cu
     USES ops LIBRARIES CUDA::cudart CUDA::cufft)
+  # Kernels are slow to compile, and gain more from separate cores.
+  set_target_properties(weft_cuda PROPERTIES UNITY_BUILD OFF)
   foreach(real float double)
     foreach(part RANGE 3)
       configure_file(cuda/on_chip_part.cu.in on_chip_${real}_${part}.cu @ONLY)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what Weft needs on Debian or Ubuntu. Each step is skipped once done.
+# Installs what Weft needs on Debian or Ubuntu, other than GCC 16 and CMake 4.4. Each step is skipped once done.
 #
 #   scripts/setup.sh          system packages, and StarPU built into .deps/
 #   scripts/setup.sh --starpu StarPU alone, with no system package installed
@@ -66,12 +66,12 @@ logged() {
 build_starpu() {
   local prefix=$deps/starpu source=$downloads/starpu nvcc mpicc
   # The limits default to the build machine's counts, which would tie the library to it.
-  local options=(--enable-maxcpus=256 --enable-maxnumanodes=16 --enable-blas-lib=none "CC=gcc -Wl,--as-needed"
-    --disable-{opencl,hip,fortran,socl,starpupy,starpufft,build-doc,build-examples,build-tests,gdb,static})
+  local options=(--enable-maxcpus=256 --enable-maxnumanodes=16 --enable-blas-lib=none "CXX=g++ -Wl,--as-needed"
+    --disable-{opencl,hip,fortran,socl,starpupy,starpufft,parallel-worker,build-{doc,examples,tests},gdb,static})
   if nvcc=$(command -v nvcc); then
-    # Weft uses neither cuSPARSE nor cuSOLVER, and loading them slows every start.
+    # Weft uses none of cuSPARSE, cuSOLVER and cuBLASLt, and loading them slows every start.
     options+=(--enable-cuda "--with-cuda-dir=$(dirname "$(dirname "$(readlink -f "$nvcc")")")" --enable-maxcudadev=8
-      ac_cv_lib_cusparse_cusparseCreate=no ac_cv_lib_cusolver_cusolverDnCreate=no)
+      ac_cv_lib_{cusparse_cusparseCreate,cusolver_cusolverDnCreate,cublasLt_cublasLtCreate}"=no")
   else
     options+=(--disable-cuda)
   fi
@@ -84,12 +84,12 @@ build_starpu() {
   recipe="$prefix ${options[*]} $(sha256sum <"$root/scripts/starpu.patch")"
   [[ $(cat "$prefix/recipe" 2>/dev/null) != "$recipe" ]] || return 0
 
-  echo "Building StarPU 1.4.7 (a few minutes, once)"
+  echo "Building StarPU 1.4.10 (a few minutes, once)"
   unpack "$source" \
-    "$(debian_mirror)pool/main/s/starpu/starpu_1.4.7+dfsg.orig.tar.gz" \
-    3e310ee8742307fec981ca0d83f14a974507f47f5ba589041c9aaf6d0b93b250 \
-    https://files.inria.fr/starpu/starpu-1.4.7/starpu-1.4.7.tar.gz \
-    1eb3df551089153fe6e0b172ad95118434b4a81ea9eaa5a2c38725d0db53b13e
+    "$(debian_mirror)pool/main/s/starpu/starpu_1.4.10+dfsg.orig.tar.gz" \
+    6b3bb9ec0d79f937882148b2da09ae6cb0ad4d1e83a104be45723dd70eba99c3 \
+    https://files.inria.fr/starpu/starpu-1.4.10/starpu-1.4.10.tar.gz \
+    8f35f59c337ba109e5ef5fb4f6331b4845d524921e184fcc89f2ecac60faaf03
   rm -rf "$prefix"
   logged starpu patch -d "$source" -p1 -i "$root/scripts/starpu.patch"
   logged starpu env -C "$source" ./configure "--prefix=$prefix" "${options[@]}" CFLAGS=-O2
@@ -103,7 +103,7 @@ build_starpu() {
   echo "$recipe" >"$prefix/recipe"
 }
 
-# Debian 12 and Ubuntu 22.04 package only Catch2 2.
+# Debian 12 packages only Catch2 2.
 build_catch2() {
   local prefix=$deps/catch2 source=$downloads/catch2
   if dpkg --compare-versions "$(apt-cache show --no-all-versions catch2 | sed -n 's/^Version: //p')" ge 3; then
@@ -116,7 +116,7 @@ build_catch2() {
     "$(debian_mirror)pool/main/c/catch2/catch2_3.7.1.orig.tar.gz" $checksum \
     https://github.com/catchorg/Catch2/archive/refs/tags/v3.7.1.tar.gz $checksum
   logged catch2 cmake -S "$source" -B "$source/build" -G Ninja "-DCMAKE_INSTALL_PREFIX=$prefix" \
-    -DCMAKE_CXX_STANDARD=20 -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=30 -DCATCH_INSTALL_DOCS=OFF
+    -DCMAKE_CXX_STANDARD=23 -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=30 -DCATCH_INSTALL_DOCS=OFF
   logged catch2 cmake --build "$source/build" --target install
 }
 
@@ -134,7 +134,7 @@ if [[ ${1:-} == --starpu ]]; then
   build_starpu
   exit
 fi
-install_packages build-essential ca-certificates cmake curl libcli11-dev libfftw3-dev libhdf5-dev libhwloc-dev \
+install_packages build-essential ca-certificates curl libcli11-dev libfftw3-dev libhdf5-dev libhwloc-dev \
   libpng-dev libpugixml-dev libtiff-dev ninja-build nlohmann-json3-dev patch pkg-config
 if [[ ${WEFT_MPI:-} != OFF ]] && ! command -v mpicc >/dev/null; then
   install_packages libfftw3-mpi-dev libopenmpi-dev openmpi-bin

@@ -6,7 +6,7 @@ target_link_libraries(weft_test_support PUBLIC weft_spec)
 weft_set_warnings(weft_test_support)
 
 function(weft_test_program name)
-  cmake_parse_arguments(program "" "" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(PARSE_ARGN program "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${program_SOURCES})
   target_link_libraries(${name} PRIVATE weft_test_support Catch2::Catch2WithMain ${program_LIBRARIES})
   # Optimising Catch2's macros is slow and gains nothing.

@@ -197,9 +197,7 @@ weft_status weft_plan_pipeline(const weft_runtime* runtime, const weft_pipeline*
       create_plan(runtime, in, out, plan, [&](const Runtime& on, const Array& from, const Array& to) {
         return on.plan(given(pipeline, "pipeline").value, from, to);
       });
-  return status != WEFT_OK ? status : guarded([&] {
-    (*plan)->arrays.insert((*plan)->arrays.end(), pipeline->arrays.begin(), pipeline->arrays.end());
-  });
+  return status != WEFT_OK ? status : guarded([&] { (*plan)->arrays.append_range(pipeline->arrays); });
 }
 
 void weft_plan_destroy(weft_plan* plan) { delete plan; }

@@ -63,7 +63,7 @@ LaneTables::LaneTables(const Sweep& sweep)
     chirp_spectrum = spectrum_of_chirp(ops::powers_of_root(2 * points, points, Precision::float64, square),
                                        stages.length, sweep.precision);
   }
-  std::iota(in_order.begin(), in_order.end(), 0);
+  std::ranges::iota(in_order, 0);
   places = chirp.empty() ? stage_places : in_order;
   const bool in_pairs = points != sweep.length;
   for (Index i = 0; i < 2 * points; ++i) {

@@ -39,7 +39,7 @@ struct Lanes {
   struct Span {
 #ifdef __AVX512F__
     __mmask16 words;
-#elif defined(__AVX2__)
+#elifdef __AVX2__
     __m256i words;
 #else
     std::pair<Index, Index> lanes;
@@ -52,7 +52,7 @@ struct Lanes {
       };
 #ifdef __AVX512F__
       words = static_cast<__mmask16>(((1U << word(end)) - 1) & -(1U << word(begin)));
-#elif defined(__AVX2__)
+#elifdef __AVX2__
       const __m256i numbers = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
       words = _mm256_andnot_si256(_mm256_cmpgt_epi32(_mm256_set1_epi32(word(begin)), numbers),
                                   _mm256_cmpgt_epi32(_mm256_set1_epi32(word(end)), numbers));
@@ -66,7 +66,7 @@ struct Lanes {
   WEFT_HD void load_span(const Real* from, const Span& span) {
 #ifdef __AVX512F__
     values = reinterpret_cast<Vector>(_mm512_mask_loadu_epi32(reinterpret_cast<__m512i>(values), span.words, from));
-#elif defined(__AVX2__)
+#elifdef __AVX2__
     values = reinterpret_cast<Vector>(reinterpret_cast<__m256i>(values) |
                                       _mm256_maskload_epi32(reinterpret_cast<const int*>(from), span.words));
 #else
@@ -76,7 +76,7 @@ struct Lanes {
   WEFT_HD void store_span(Real* to, const Span& span) const {
 #ifdef __AVX512F__
     _mm512_mask_storeu_epi32(to, span.words, reinterpret_cast<__m512i>(values));
-#elif defined(__AVX2__)
+#elifdef __AVX2__
     _mm256_maskstore_epi32(reinterpret_cast<int*>(to), span.words, reinterpret_cast<__m256i>(values));
 #else
     for (Index lane = span.lanes.first; lane < span.lanes.second; ++lane) to[lane] = values[lane];
@@ -108,7 +108,7 @@ struct Lanes {
   WEFT_HD void store_past_cache(Real* to) const {
 #ifdef __AVX512F__
     _mm512_stream_si512(reinterpret_cast<__m512i*>(to), reinterpret_cast<__m512i>(values));
-#elif defined(__AVX2__)
+#elifdef __AVX2__
     _mm256_stream_si256(reinterpret_cast<__m256i*>(to), reinterpret_cast<__m256i>(values));
 #else
     store(to);

@@ -41,6 +41,8 @@ WEFT_HD Real quotient(Real dividend, Real divisor) {
 /// Its squares neither overflow nor vanish.
 template <class Real>
 WEFT_HD Real magnitude(Complex<Real> value) {
+  const Real real_size = std::fabs(value.re);
+  const Real imaginary_size = std::fabs(value.im);
 #ifdef __CUDA_ARCH__
   const Complex<double> wide = to_complex<double>(value);
   const auto result = static_cast<Real>(sizeof(Real) == 4 ? sqrt(norm(wide)) : hypot(wide.re, wide.im));
@@ -48,14 +50,13 @@ WEFT_HD Real magnitude(Complex<Real> value) {
   // A core's vectors are slow at doubles' roots and slower at hypot, so extreme values are scaled instead.
   constexpr auto kExtreme = static_cast<Real>(sizeof(Real) == 4 ? 0x1p40 : 0x1p400);
   constexpr auto kScale = static_cast<Real>(sizeof(Real) == 4 ? 0x1p90 : 0x1p700);
-  const Real size = std::fabs(value.re) + std::fabs(value.im);
+  // Not their sum: where that is not large, GCC 16.2 takes each part to be finite, though the other may be a NaN.
+  const Real size = real_size > imaginary_size ? real_size : imaginary_size;
   const Real there = size > kExtreme ? 1 / kScale : size < 1 / kExtreme ? kScale : 1;
   const Real back = size > kExtreme ? kScale : size < 1 / kExtreme ? 1 / kScale : 1;
   const Real result = square_root(norm(value * there)) * back;
 #endif
   // As in hypot, an infinity outweighs a NaN.
-  const Real real_size = std::fabs(value.re);
-  const Real imaginary_size = std::fabs(value.im);
   return real_size == INFINITY ? real_size : imaginary_size == INFINITY ? imaginary_size : result;
 }
 

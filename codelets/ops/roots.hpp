@@ -29,7 +29,7 @@ struct Roots {
   Roots(const void* entries, Index root_modulus)
       : table(static_cast<const Complex<double>*>(entries)),
         modulus(root_modulus),
-        shift(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(root_modulus))) / 2) {}
+        shift((64 - std::countl_zero(static_cast<std::uint64_t>(root_modulus))) / 2) {}
 
   static std::vector<Complex<double>> make_table(Index modulus) {
     const Index fine = Index{1} << Roots(nullptr, modulus).shift;

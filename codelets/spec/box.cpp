@@ -3,12 +3,13 @@
 #include <cstdlib>
 #include <limits>
 #include <numeric>
+#include <span>
 
 namespace weft {
 
 Dims all_axes(int rank) {
   Dims axes = Dims::filled(rank, 0);
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   return axes;
 }
 
@@ -66,8 +67,9 @@ Dims memory_order(const Dims& shape, const Dims& strides) {
     return shape[axis] == 1 || strides[axis] == 0 ? std::numeric_limits<Index>::max() : std::abs(strides[axis]);
   };
   Dims order = all_axes(shape.size());
-  std::sort(order.begin(), order.end(),
-            [&](Index a, Index b) { return pace(a) != pace(b) ? pace(a) > pace(b) : a < b; });
+  const std::span axes(order);
+  [[assume(axes.size() <= Dims::kCapacity)]];
+  std::ranges::sort(axes, {}, [&](Index axis) { return std::pair(-pace(axis), axis); });
   return order;
 }
 

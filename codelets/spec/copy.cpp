@@ -82,9 +82,7 @@ bool is_short_run(const CopyShape& shape) {
 }
 
 void for_each_plane(const CopyShape& shape, const std::function<void(const Plane&)>& visit) {
-  Plane plane{};
-  CopyShape outer;
-  std::tie(plane, outer) = as_planes(shape);
+  auto [plane, outer] = as_planes(shape);
   for_each_offset(outer, outer.extent.size(), [&](Index from, Index to) {
     plane.from_offset = from;
     plane.to_offset = to;

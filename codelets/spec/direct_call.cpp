@@ -57,7 +57,7 @@ bool take_axes(std::span<const Step> others, DirectCall& call) {
     std::copy(axis + 1, end, axis);
     --sweep.batch_rank;
   }
-  std::sort(call.axes.begin(), call.axes.end(), [](const IoAxis& a, const IoAxis& b) { return a.out > b.out; });
+  std::ranges::sort(call.axes, std::greater(), &IoAxis::out);
   sweep = merge_batch(sweep);
   return nests(sweep, call.axes);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "weft/array_info.hpp"
 
@@ -33,7 +34,7 @@ const TypeFacts& facts_of(DType type) {
                                                                    {"complex128", 16, kDouble},
                                                                    {"complex-int8", 2, kSingle},
                                                                    {"complex-int16", 4, kSingle}}};
-  return kFacts.at(static_cast<std::size_t>(type));
+  return kFacts.at(std::to_underlying(type));
 }
 
 }  // namespace

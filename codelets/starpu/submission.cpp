@@ -26,7 +26,7 @@ struct Submission::Node {
   }
 
   void run(void* stream) const {
-    const auto worker = std::find(site->workers.begin(), site->workers.end(), starpu_worker_get_id());
+    const auto worker = std::ranges::find(site->workers, starpu_worker_get_id());
     span->lane = static_cast<int>(worker - site->workers.begin());
     span->begin = Clock::now();
     body(span->lane, stream);
@@ -35,7 +35,7 @@ struct Submission::Node {
   /// The one codelet: FFTW on a core, or cuFFT and the fused kernels on a GPU.
   static starpu_codelet* compute_codelet() {
     static starpu_codelet codelet = [] {
-      starpu_codelet made{};
+      starpu_codelet made{};  // NOLINT(bugprone-invalid-enum-default-initialization): StarPU asks for zeros
       made.name = "weft sweeps";
       made.cpu_funcs[0] = [](void** /*buffers*/, void* argument) { of(argument).run(nullptr); };
 #ifdef STARPU_USE_CUDA

@@ -108,7 +108,7 @@ void ChainBuilder::pointwise(std::vector<plan::MapOp> ops, bool complex, const s
       if (op.side >= 0) op.side += static_cast<int>(last->sides.size());
       std::get<plan::Mapping>(last->work).ops.push_back(op);
     }
-    last->sides.insert(last->sides.end(), stage.sides.begin(), stage.sides.end());
+    last->sides.append_range(stage.sides);
     type_ = last->type = stage.type;
     complex_ = complex;
     index_ = false;

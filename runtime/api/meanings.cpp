@@ -1,6 +1,7 @@
 #include "api/meanings.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "api/arguments.hpp"
 
@@ -66,7 +67,7 @@ plan::TransformProblem transform_problem(FftKind kind, const Input& in, const Ou
   }
   constexpr std::array kTransforms{Transform::forward, Transform::inverse, Transform::real_forward,
                                    Transform::real_inverse};
-  problem.transform = kTransforms.at(static_cast<std::size_t>(kind));
+  problem.transform = kTransforms.at(std::to_underlying(kind));
 
   double points = 1;
   for (const Index axis : problem.axes) points *= static_cast<double>((to_real ? out.shape : in.shape)[axis]);

@@ -18,7 +18,7 @@ std::vector<int> chosen_gpus(const RuntimeOptions& options) {
   if (options.gpus && options.gpus->empty()) return {};
   const int count = cuda::gpu_count();
   std::vector<int> all(count);
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   std::set<int> seen;
   for (const int gpu : options.gpus.value_or(all)) {
     if (gpu < 0 || gpu >= count) {

@@ -43,8 +43,7 @@ Stats stats_of(exec::Executable& executable) {
   for (std::size_t index = 0; index < ops.size(); ++index) {
     if (ops[index].kind != Op::Kind::join) by_end.push_back(index);
   }
-  std::stable_sort(by_end.begin(), by_end.end(),
-                   [&](std::size_t a, std::size_t b) { return intervals[a].end < intervals[b].end; });
+  std::ranges::stable_sort(by_end, [&](std::size_t a, std::size_t b) { return intervals[a].end < intervals[b].end; });
   std::map<std::string, double> track_free;
   std::map<std::pair<std::string, std::string>, Index> link_bytes;
   for (const std::size_t index : by_end) {

@@ -67,13 +67,13 @@ Engine::Engine(topology::Host host, const std::vector<int>& gpus, int cpu_worker
 topology::Inventory Engine::inventory(const std::vector<int>& gpus, int cpu_workers) {
   const std::vector<int> running = topology::running_gpus();
   for (const int gpu : gpus) {
-    if (std::find(running.begin(), running.end(), gpu) != running.end()) continue;
+    if (std::ranges::contains(running, gpu)) continue;
     throw Error(ErrorCode::no_device, "StarPU is running without GPU " + std::to_string(gpu) +
                                           ": it was built without CUDA, or was first started with other devices");
   }
   topology::Inventory found = topology::survey_devices(
       host_, gpus, cpu_workers, session_.spare_workers(),
-      [this](int gpu) { return host_links(gpu, staging_threads(), [&]() -> host::Stager& { return stager(gpu); }); });
+      [this](int gpu) { return host_links(gpu, staging_threads(), [&] -> host::Stager& { return stager(gpu); }); });
   if (found.machine.size() == 1 && found.machine.devices.front().workers == 0) {
     throw Error(ErrorCode::no_device, "StarPU is running without CPU workers: it was first started with other devices");
   }
@@ -87,7 +87,7 @@ int Engine::staging_threads() const {
 
 host::Stager& Engine::stager(int gpu) {
   std::vector<unsigned> cores;
-  if (const auto known = std::find(gpus_.begin(), gpus_.end(), gpu); known != gpus_.end()) {
+  if (const auto known = std::ranges::find(gpus_, gpu); known != gpus_.end()) {
     for (const topology::Core& core : placement_.stagers[known - gpus_.begin()]) cores.push_back(core.os);
   }
   const std::scoped_lock lock(stagers_mutex_);

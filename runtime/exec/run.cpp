@@ -13,7 +13,7 @@ Run::Run(const std::vector<std::byte*>& arrays, const Program& program, PlanMemo
     : program_(program), shared_(shared), machine_(shared.context->machine()), buffers_(plan::unit_buffer(machine_)) {
   static std::byte unit{1};
   buffers_.push_back(&unit);
-  buffers_.insert(buffers_.end(), arrays.begin(), arrays.end());
+  buffers_.append_range(arrays);
 }
 
 void Run::begin() {

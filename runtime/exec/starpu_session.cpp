@@ -51,8 +51,8 @@ starpu_conf configuration(const std::vector<int>& gpus, const topology::Placemen
   conf.use_explicit_workers_cuda_gpuid = conf.use_explicit_workers_bindid = 1;
   std::copy(gpus.begin(), gpus.end(), std::begin(conf.workers_cuda_gpuid));
   std::vector<topology::Core> cores = placement.drivers;
-  cores.insert(cores.end(), placement.workers.begin(), placement.workers.end());
-  cores.insert(cores.end(), placement.spare_workers.begin(), placement.spare_workers.end());
+  cores.append_range(placement.workers);
+  cores.append_range(placement.spare_workers);
   for (std::size_t index = 0; index < STARPU_NMAXWORKERS; ++index)
     conf.workers_bindid[index] = cores[index % cores.size()].logical;
   return conf;

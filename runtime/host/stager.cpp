@@ -126,7 +126,7 @@ Stager::Stager(int gpu, const std::vector<unsigned>& cores) : gpu_(gpu) {
          ++index) {
       std::promise<void> ready;
       started.push_back(ready.get_future());
-      threads_.emplace_back([this, cores, index, ready = std::move(ready)]() mutable {
+      threads_.emplace_back([this, cores, index, ready = std::move(ready)] mutable {
         if (!cores.empty()) bind_to(cores[index]);
         std::shared_ptr<std::byte> buffers;
         std::array<Lane, 2> lanes;

@@ -32,12 +32,12 @@ class Hdf5Lock {
 /// Owns an identifier, which is negative after a failure.
 class Hdf5Id {
  public:
-  Hdf5Id(hid_t id) : id_(id) {}  // NOLINT(google-explicit-constructor)
+  Hdf5Id(hid_t id) : id_(id) {}  // NOLINT(misc-explicit-constructor)
   Hdf5Id(Hdf5Id&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
   Hdf5Id& operator=(Hdf5Id&&) = delete;
   ~Hdf5Id();
 
-  operator hid_t() const { return id_; }  // NOLINT(google-explicit-constructor)
+  operator hid_t() const { return id_; }  // NOLINT(misc-explicit-constructor)
 
  private:
   hid_t id_;

@@ -67,8 +67,8 @@ void read_attributes(hid_t dataset, ArrayInfo& info) {
     std::string label = text == nullptr ? "" : text;
     H5free_memory(text);
     for (char& letter : label) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-    const bool is_known = (label.size() == 1 && std::string("ZYXTCSI").find(label) != std::string::npos) ||
-                          label == "TIME" || label.starts_with("CHANNEL");
+    const bool is_known = (label.size() == 1 && std::string("ZYXTCSI").contains(label)) || label == "TIME" ||
+                          label.starts_with("CHANNEL");
     info.axes += is_known ? label.front() : 'Z';
   }
   if (info.spatial_axes().size() == info.shape.size()) info.axes.clear();

@@ -183,7 +183,7 @@ Volume create_mrc(const Target& target, const ArrayInfo& info) {
   const auto file = std::make_shared<OutputFile>(target.path);
   file->reserve(Index{sizeof header} + bytes_of(info.shape, info.type));
   Volume volume = volume_in(file, info, sizeof header);
-  volume.commit = [=, store = volume.store]() mutable {
+  volume.commit = [=, store = volume.store] mutable {
     if (info.type == DType::float32) find_statistics(*store, info.shape.product(), header);
     file->write(0, sizeof header, &header);
     file->commit();

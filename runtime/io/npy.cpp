@@ -77,7 +77,7 @@ class HeaderParser {
   void parse_type(NpyHeader& header) {
     if (accept("[")) file_.fail("it holds records, not numbers");
     std::string_view code = quoted();
-    if (!code.empty() && std::string_view("<>|=").find(code.front()) != std::string_view::npos) {
+    if (!code.empty() && std::string_view("<>|=").contains(code.front())) {
       header.is_big_endian = code.front() == '>' || (code.front() != '<' && kNativeOrder == '>');
       code.remove_prefix(1);
     }

@@ -61,9 +61,8 @@ class StackReader {
       file_.fail("its ImageJ description has " + std::to_string(images) +
                  " images, but channels, slices and frames for " + std::to_string(stack_.planes));
     take_resolution(micrometres_in(keys["unit"]));
-    stack_.info.voxel_size[0] =
-        std::abs(number_in(keys["spacing"], stack_.info.axes.find('Z') == std::string::npos ? 0.0 : 1.0)) *
-        micrometres_in(keys[keys.contains("zunit") ? "zunit" : "unit"]);
+    stack_.info.voxel_size[0] = std::abs(number_in(keys["spacing"], stack_.info.axes.contains('Z') ? 1.0 : 0.0)) *
+                                micrometres_in(keys[keys.contains("zunit") ? "zunit" : "unit"]);
     return finish(true);
   }
 
@@ -122,9 +121,7 @@ class StackReader {
     if (keys.contains("axes") && keys["axes"].is_string() &&
         std::ssize(keys["axes"].get<std::string>()) == info.shape.size()) {
       info.axes = keys["axes"];
-      std::ranges::replace_if(
-          info.axes, [](char letter) { return std::string_view("ZYXTCS").find(letter) == std::string_view::npos; },
-          'I');
+      std::ranges::replace_if(info.axes, [](char letter) { return !std::string_view("ZYXTCS").contains(letter); }, 'I');
     } else if (pages_.page.axes != "YX" && outer >= 0) {
       info.axes = (outer == 0 ? "" : std::string(outer - 1, 'I') + "Z") + pages_.page.axes;
     }
@@ -213,8 +210,7 @@ std::string ome_text(const ArrayInfo& info, const std::string& stack_axes) {
   pugi::xml_node pixels = image.append_child("Pixels");
   pixels.append_attribute("ID") = "Pixels:0";
   std::string order = "XY" + std::string(stack_axes.rbegin(), stack_axes.rend());
-  for (const char letter : {'Z', 'C', 'T'})
-    order += stack_axes.find(letter) == std::string::npos ? std::string(1, letter) : "";
+  for (const char letter : {'Z', 'C', 'T'}) order += stack_axes.contains(letter) ? "" : std::string(1, letter);
   pixels.append_attribute("DimensionOrder") = order.c_str();
   pixels.append_attribute("Type") = info.type == DType::float32   ? "float"
                                     : info.type == DType::float64 ? "double"
@@ -244,8 +240,7 @@ std::string ome_text(const ArrayInfo& info, const std::string& stack_axes) {
 
 TiffStack read_description(const std::string& text, const TiffPages& pages, const InputFile& file) {
   if (text.starts_with("ImageJ=") || text.starts_with("SCIFIO=")) return StackReader(pages, file).imagej(text);
-  if (text.find("OME") != std::string::npos && text.find("openmicroscopy.org") != std::string::npos)
-    return StackReader(pages, file).ome(text);
+  if (text.contains("OME") && text.contains("openmicroscopy.org")) return StackReader(pages, file).ome(text);
   if (std::optional<TiffStack> stack = text.starts_with('{') ? StackReader(pages, file).shaped(text) : std::nullopt)
     return *stack;
   return StackReader(pages, file).plain();
@@ -258,8 +253,7 @@ std::string write_description(const ArrayInfo& info) {
   const std::string axes = info.axes.empty() && rank <= 3 ? std::string("ZYX").substr(3 - rank) : info.axes;
   const std::string stack_axes = axes.ends_with("YX") ? axes.substr(0, axes.size() - 2) : "?";
   const auto is_known = [&](char letter) {
-    return std::string_view("TZC").find(letter) != std::string_view::npos &&
-           std::ranges::count(stack_axes, letter) == 1;
+    return std::string_view("TZC").contains(letter) && std::ranges::count(stack_axes, letter) == 1;
   };
   // The microscopists' formats drop axes of one element.
   if (std::ranges::all_of(stack_axes, is_known) && !info.shape.contains(1)) {

@@ -74,7 +74,8 @@ Volume open_volume(const std::string& name, const RawLayout& raw, const std::fil
 }
 
 ArrayInfo storable(const std::string& name, ArrayInfo info) {
-  const Format& format = format_of(parse_name(name), true);
+  const Target parts = parse_name(name);
+  const Format& format = format_of(parts, true);
   const auto refuse = [&](const std::string& cause) {
     throw Error(ErrorCode::invalid_argument, "cannot write " + name + ": " + cause);
   };

@@ -63,8 +63,8 @@ class RankPlanner {
         all.recipe.ledger = part->schedules.back().ledger.with_arenas_of(part->recipe.ledger);
         all.recipe.summary += "; " + part->recipe.summary;
         all.team = part->team;
-        all.schedules.insert(all.schedules.end(), part->schedules.begin(), part->schedules.end());
-        all.setup.insert(all.setup.end(), part->setup.begin(), part->setup.end());
+        all.schedules.append_range(part->schedules);
+        all.setup.append_range(part->setup);
       } else {
         all.schedules.push_back({{}, all.recipe.ledger});
       }

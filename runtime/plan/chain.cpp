@@ -100,7 +100,7 @@ class ChainRecipe {
     if (!std::ranges::all_of(stage.sides, [&](const SideUse& use) { return is_constant(use); })) return std::nullopt;
     Dims factor = stage.output_shape(Dims::filled(shape.size(), 1));
     for (const MapOp& step : stage.mapping()->ops) {
-      if (std::ranges::find(kLinear, step.op.kind) == kLinear.end()) return std::nullopt;
+      if (!std::ranges::contains(kLinear, step.op.kind)) return std::nullopt;
       if (step.axis >= 0) factor[step.axis] = shape[step.axis];
     }
     // One as large as the data would cost the memory that vectors are meant to save.

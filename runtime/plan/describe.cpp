@@ -43,7 +43,7 @@ std::string describe(const Candidate& candidate, const Machine& machine) {
         text += std::string(text.back() == ':' ? " " : ", ") + verb_of(stage);
         if (stage.axis != kNoAxis) text += " axis " + std::to_string(stage.axis);
       }
-      text += "\n";
+      text += '\n';
       for (const Share& share : pass.shares) {
         Index boxes = 1;
         for (int axis = 0; axis < share.box.size(); ++axis)

@@ -9,8 +9,6 @@
 namespace weft::plan {
 namespace {
 
-void append(std::vector<int>& to, const std::vector<int>& more) { to.insert(to.end(), more.begin(), more.end()); }
-
 /// One use of a range of a device's arena to hold a box on its way in or out.
 struct Slot {
   Fragment fragment;
@@ -101,7 +99,7 @@ class GraphBuilder {
 
   int add(Op op) {
     if (op.after.empty() && barrier_ >= 0) op.after = {barrier_};
-    std::sort(op.after.begin(), op.after.end());
+    std::ranges::sort(op.after);
     op.after.erase(std::unique(op.after.begin(), op.after.end()), op.after.end());
     graph_.ops.push_back(std::move(op));
     return static_cast<int>(graph_.ops.size()) - 1;
@@ -290,7 +288,7 @@ class GraphBuilder {
         Slot{{box, device, {arena_buffer(device), offset, type}, strides}, ring.slot_bytes, {}, {}});
     std::erase_if(slots_[device], [&](const std::shared_ptr<Slot>& old) {
       const Index start = old->fragment.at.offset;
-      if (start < offset + slot->bytes && offset < start + old->bytes) append(slot->after, old->users);
+      if (start < offset + slot->bytes && offset < start + old->bytes) slot->after.append_range(old->users);
       return start >= offset && start + old->bytes <= offset + slot->bytes;
     });
     slots_[device].push_back(slot);
@@ -312,13 +310,13 @@ class GraphBuilder {
       const std::shared_ptr<Slot> previous = ring.shares_halos ? ring.latest : nullptr;
       slot = take_slot(ring, box, strides, field.type, draft.device);
       target = slot->fragment;
-      append(draft.after, slot->after);
+      draft.after.append_range(slot->after);
       draft.slots.push_back(slot);
       // The halo is already on the device, in the previous box.
       if (const auto rest = previous ? remainder(box, previous->fragment.box) : std::nullopt) {
         draft.body.steps.emplace_back(
             copy_between(previous->fragment, target, *intersect(box, previous->fragment.box)));
-        append(draft.after, previous->users);
+        draft.after.append_range(previous->users);
         draft.slots.push_back(previous);
         parts = rest->extent.contains(0) ? std::vector<Fragment>{} : field.sources(*rest, draft.device);
       }
@@ -329,10 +327,10 @@ class GraphBuilder {
       std::vector<int> after = writers(part);
       if (part.device == draft.device) {
         if (part.at != target.at) draft.body.steps.emplace_back(copy_between(part, target, part.box));
-        append(draft.after, after);
+        draft.after.append_range(after);
         continue;
       }
-      append(after, slot->after);
+      after.append_range(slot->after);
       draft.after.push_back(transfer(part, target, part.box, field.pinned, after));
     }
     return target;
@@ -345,7 +343,7 @@ class GraphBuilder {
     if (!all_on(result.parts, draft.device)) {
       result.slot = take_slot(ring, box, strides, field.type, draft.device);
       result.written = result.slot->fragment;
-      append(draft.after, result.slot->after);
+      draft.after.append_range(result.slot->after);
       draft.slots.push_back(result.slot);
     } else if (result.parts.size() == 1 && result.parts.front().box == box) {
       result.written = result.parts.front();

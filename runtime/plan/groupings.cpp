@@ -87,7 +87,7 @@ std::vector<Grouping> groupings(const std::vector<Stage>& stages) {
     const Breaks breaks = find_breaks(stages, [&](const Stage& before, const Stage& stage) {
       return has_summarised(before) || parts(before, stage);
     });
-    if (std::ranges::find(found, breaks) == found.end()) found.push_back(breaks);
+    if (!std::ranges::contains(found, breaks)) found.push_back(breaks);
   };
   add([](const Stage&, const Stage&) { return false; });
   // The stages of one axis apart from the others, so that those can be cut along it.

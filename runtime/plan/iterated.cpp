@@ -78,9 +78,7 @@ SideUse use(Phase& phase, const Field& field, SideUse::Access access = SideUse::
   return {static_cast<int>(phase.sides.size()) - 1, field.shape, access};
 }
 
-void append(std::vector<Stage>& stages, const std::vector<Stage>& more) {
-  stages.insert(stages.end(), more.begin(), more.end());
-}
+void append(std::vector<Stage>& stages, const std::vector<Stage>& more) { stages.append_range(more); }
 
 Phase mean_phase(const Field& data, const Field& mean) {
   Phase phase{data, mean, {pointwise_stage(mean.type, {{{PointKind::at_least_zero}}})}};

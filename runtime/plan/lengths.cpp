@@ -45,8 +45,7 @@ std::vector<Index> candidate_lengths(const Window& window, bool folded, const De
     } else if (8 * samples >= 9 * window.taps && samples >= 16 &&
                length <= std::max<Index>(1 << 14, 32 * window.taps)) {
       const std::pair points(length * frames_for(window, samples, false, 0, window.outputs).tiles, length);
-      auto& best = leanest.try_emplace(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length - 1))), points)
-                       .first->second;
+      auto& best = leanest.try_emplace(std::bit_width(static_cast<std::uint64_t>(length - 1)), points).first->second;
       best = std::min(best, points);
       if (std::has_single_bit(static_cast<std::uint64_t>(length))) chosen.insert(length);
     }

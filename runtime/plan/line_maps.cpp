@@ -12,8 +12,7 @@ std::optional<LineMap> as_line_map(const Stage& stage, int axis, Index outputs) 
                                PointKind::imaginary_part};
   LineMap map{stage.axis == kNoAxis ? std::vector<Term>{{0, outputs}} : stage.mapping()->terms, {}};
   for (const MapOp& step : stage.mapping()->ops) {
-    if (std::ranges::find(kLinear, step.op.kind) == kLinear.end() || (step.axis >= 0 && step.axis != axis))
-      return std::nullopt;
+    if (!std::ranges::contains(kLinear, step.op.kind) || (step.axis >= 0 && step.axis != axis)) return std::nullopt;
     map.ops.push_back(step.op);
   }
   return map;

@@ -49,7 +49,7 @@ Field mirrored_half(const Field& half, int axis, Index length) {
 }
 
 Field joined(Field field, const std::vector<Fragment>& more) {
-  field.fragments.insert(field.fragments.end(), more.begin(), more.end());
+  field.fragments.append_range(more);
   return field;
 }
 

@@ -217,12 +217,15 @@ class Lowering {
     const auto pace = [](const BatchAxis& loop) {
       return std::min(loop.step.in == 0 ? kNever : std::abs(loop.step.in), std::abs(loop.step.out));
     };
-    BatchAxis* first = sweep.batch;
-    std::sort(first, first + sweep.batch_rank,
-              [&](const BatchAxis& a, const BatchAxis& b) { return pace(a) < pace(b); });
-    if (sweep.batch_rank > 0 && (loads_columns(sweep) || stores_columns(sweep))) ++first;
+    const auto sort_from = [&](int first, auto key) {
+      const std::span loops = std::span(sweep.batch).first(sweep.batch_rank).subspan(first);
+      [[assume(loops.size() <= Sweep::kMaxBatchRank)]];
+      std::ranges::sort(loops, {}, key);
+    };
+    sort_from(0, pace);
+    const bool has_columns = sweep.batch_rank > 0 && (loads_columns(sweep) || stores_columns(sweep));
     add(tiles);
-    if (stage.filters_loads && device_.is_gpu() && first != sweep.batch && sweep.batch_rank < Sweep::kMaxBatchRank) {
+    if (stage.filters_loads && device_.is_gpu() && has_columns && sweep.batch_rank < Sweep::kMaxBatchRank) {
       // A few columns at a time meet the whole bank, and are read from the memory once.
       auto& [columns, step] = sweep.batch[0];
       const Index all = std::exchange(columns, columns % 16 == 0 ? std::gcd(columns, 64) : columns);
@@ -231,8 +234,7 @@ class Lowering {
     const auto urgency = [&](const BatchAxis& loop) {
       return std::tuple(loop.step.read == 0, loop.step.filter != 0, loop.step.in != 0, pace(loop));
     };
-    std::sort(first, sweep.batch + sweep.batch_rank,
-              [&](const BatchAxis& a, const BatchAxis& b) { return urgency(a) < urgency(b); });
+    sort_from(has_columns ? 1 : 0, urgency);
   }
 
   struct Area {

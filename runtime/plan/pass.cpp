@@ -43,7 +43,7 @@ Pass::Pass(std::span<const Stage> run, Precision run_precision, const Dims& inpu
     : stages(run.begin(), run.end()), precision(run_precision), in_shape(input_shape), shapes_{input_shape} {
   for (const Stage& stage : stages) {
     shapes_.push_back(stage.output_shape(shapes_.back()));
-    sides.insert(sides.end(), stage.sides.begin(), stage.sides.end());
+    sides.append_range(stage.sides);
   }
   out_shape = shapes_.back();
   for (int axis = 0; axis < in_shape.size(); ++axis) granules_.push_back(find_granule(axis));
@@ -147,7 +147,7 @@ std::vector<StageBoxes> Pass::trace(const Box& out) const {
 std::vector<Box> Pass::side_boxes(const Box& out) const {
   std::vector<Box> boxes;
   if (sides.empty()) return boxes;
-  for (const StageBoxes& stage : trace(out)) boxes.insert(boxes.end(), stage.sides.begin(), stage.sides.end());
+  for (const StageBoxes& stage : trace(out)) boxes.append_range(stage.sides);
   return boxes;
 }
 

@@ -41,7 +41,7 @@ Team everyone(const Machine& machine) {
   for (int device = kHost + 1; device < machine.size(); ++device) {
     if (machine.devices[device].workers > 0) team.push_back({device});
   }
-  std::stable_sort(team.begin(), team.end(), [&](const Member& a, const Member& b) {
+  std::ranges::stable_sort(team, [&](const Member& a, const Member& b) {
     return machine.devices[a.device].bandwidth > machine.devices[b.device].bandwidth;
   });
   if (machine.devices[kHost].workers > 0) team.push_back({kHost});

@@ -1,5 +1,7 @@
 #include "plan/recipes.hpp"
 
+#include <ranges>
+
 #include "plan/long_axis.hpp"
 
 namespace weft::plan {
@@ -101,7 +103,7 @@ std::string append_convolution(RecipePart& part, const Convolving& job, Precisio
     middle.fold = middle.unfold;
     run.stages.pop_back();
   }
-  run.stages.insert(run.stages.end(), closing.rbegin(), closing.rend());
+  run.stages.append_range(closing | std::views::reverse);
   if (job.conjugate_kernel && !job.real) setup.stages.front().conjugate_loads_from = 0;
   setup.stages.back().scale = 1 / static_cast<double>(Dims(lengths.begin(), lengths.end()).product());
   setup.stages.back().check_finite = true;
@@ -136,7 +138,7 @@ void drop_idle_taps(Field& kernel, std::vector<WindowedAxis>& axes) {
 }
 
 void order_axes(std::vector<WindowedAxis>& axes, const Dims& order) {
-  const auto position = [&](const WindowedAxis& entry) { return std::find(order.begin(), order.end(), entry.axis); };
+  const auto position = [&](const WindowedAxis& entry) { return std::ranges::find(order, entry.axis); };
   std::ranges::sort(axes, std::greater(), position);
   const WindowedAxis fastest = axes.front();
   std::erase_if(axes, [](const WindowedAxis& entry) { return entry.window.taps == 1; });

@@ -79,7 +79,7 @@ class Scheduler {
         const auto room = static_cast<double>(free_on(share.device));
         const double spare = room - std::max(room / 8, std::min(room / 2, 0x1p30));
         const double fraction = share.device == overflow_ || bytes_read(index, share.region) == 0 ? 1
-                                : residence == Residence::none                                    ? 0
+                                : residence == Residence::none ? 0
                                                                : spare / static_cast<double>(wanted[share.device]);
         for (const Share& part : partly_resident(share, pass.placed.pass, order_, fraction))
           pass.shares.push_back(part);
@@ -216,9 +216,9 @@ std::optional<Schedule> schedule(const Phase& phase, const Machine& machine, con
       if (host_bytes < 0) host_bytes = without_residents;
     }
     // Arrays that only just fit would leave no room for boxes of a useful size.
-    if (machine.may_spill() && (host_bytes < 0 || host_bytes > machine.devices[kHost].memory / 2)) {
-      if (attempt(Residence::what_fits, machine.disk) < 0) attempt(Residence::none, machine.disk);
-    }
+    if (machine.may_spill() && (host_bytes < 0 || host_bytes > machine.devices[kHost].memory / 2) &&
+        attempt(Residence::what_fits, machine.disk) < 0)
+      attempt(Residence::none, machine.disk);
     // More passes cannot better a job this short.
     if (best && team.size() == 1 && best->merit.seconds < 50e-6) break;
   }

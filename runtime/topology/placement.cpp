@@ -38,7 +38,7 @@ Placement place_threads(const std::vector<Core>& cores, const std::vector<int>& 
     if (cpu_workers < 0 && gpu < std::ssize(free)) stagers.push_back(free[gpu]);
   }
   // Workers beyond the free cores double up with the drivers.
-  free.insert(free.end(), placement.drivers.begin(), placement.drivers.end());
+  free.append_range(placement.drivers);
   const int workers = cpu_workers >= 0 ? cpu_workers : std::max(static_cast<int>(free.size()) - gpus, 1);
   placement.workers.assign(free.begin(), free.begin() + workers);
   return placement;

@@ -1,5 +1,5 @@
 # A user's project. It finds an installed Weft, or fetches one from WEFT_URL.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES C CXX Fortran)
 
 if(WEFT_URL)

@@ -13,9 +13,8 @@ HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 PROGRAMS = ["from_cpp", "from_c", "from_fortran", "poisson_solver"]
 MPIEXEC = os.environ.get("WEFT_MPIEXEC")
-# These builds test the packaging, so they leave out what is slow to compile. A unity build takes a third less time,
-# and fails if two files of a layer define the same private name.
-QUICK = ["-DWEFT_CUDA=OFF", "-DCMAKE_CXX_FLAGS_RELEASE=-O0", "-DCMAKE_UNITY_BUILD=ON"]
+# These builds test the packaging, so they leave out what is slow to compile.
+QUICK = ["-DWEFT_CUDA=OFF", "-DCMAKE_CXX_FLAGS_RELEASE=-O0"]
 
 
 def run(*command, **options):
@@ -55,7 +54,7 @@ def build_and_run(folder, *options):
 
 def test_the_cmake_package(prefix, tmp_path):
     strict = [
-        "-DCMAKE_C_FLAGS=-std=c99 -Wall -Wextra -Wpedantic -Werror",
+        "-DCMAKE_C_FLAGS=-std=c23 -Wall -Wextra -Wpedantic -Werror",
         "-DCMAKE_Fortran_FLAGS=-std=f2018 -Wall -Werror",
     ]
     build_and_run(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", *strict)
@@ -86,7 +85,9 @@ def test_pkg_config(prefix, tmp_path):
 
 def test_the_prefix_stands_alone_and_exports_only_weft(prefix):
     assert "Weft" in run(prefix / "bin" / "weft", "info")
-    assert f"{ROOT}/" not in run("ldd", prefix / "bin" / "weft")
+    libraries = run("ldd", prefix / "bin" / "weft")
+    assert f"{ROOT}/" not in libraries
+    assert [slow for slow in ("cublas", "cusparse", "cusolver", "libmpi") if slow in libraries] == []
     names = run(
         "nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols", prefix / "lib" / "libweft.so"
     )

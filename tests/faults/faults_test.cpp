@@ -1,4 +1,6 @@
 // Each allocation, cuFFT call, read and write of a job fails in turn.
+#include <unistd.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <fstream>

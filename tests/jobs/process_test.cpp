@@ -108,7 +108,7 @@ TEST_CASE("use after a fork is an error, not a hang") {
       try {
         use();
       } catch (const Error& error) {
-        if (std::string(error.what()).find("forked") != std::string::npos) _exit(0);
+        if (std::string(error.what()).contains("forked")) _exit(0);
         std::fputs(error.what(), stderr);
       }
       _exit(1);

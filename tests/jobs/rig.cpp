@@ -26,7 +26,7 @@ struct RigLifetime : Catch::EventListenerBase {
   void testRunStarting(const Catch::TestRunInfo& /*run*/) override {
     constexpr int kAllSkipped = 4;
     const auto [name, count] = chosen_devices();
-    if (name.find("gpu") == std::string::npos || gpu_count() >= count) return;
+    if (!name.contains("gpu") || gpu_count() >= count) return;
     std::puts("skipped: too few GPUs");
     std::exit(kAllSkipped);
   }
@@ -53,7 +53,7 @@ RuntimeOptions rig_options() {
   RuntimeOptions options;
   options.sharing = Sharing::even;
   options.gpus.emplace();
-  if (name.find("gpu") != std::string::npos) {
+  if (name.contains("gpu")) {
     for (int gpu = 0; gpu < count; ++gpu) options.gpus->push_back(gpu);
     if (name != "gpu+cpu") options.cpus = 0;
   }

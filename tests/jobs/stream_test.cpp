@@ -37,7 +37,7 @@ struct Counter {
 
   [[nodiscard]] bool saw_the_first(Index count) const {
     std::vector<Index> expected(count);
-    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::iota(expected, 0);
     return seen == expected;
   }
 };

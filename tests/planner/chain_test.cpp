@@ -13,9 +13,9 @@ using plan::Field;
 using plan::Stage;
 
 /// Places a problem's arrays. The same seed gives the same values wherever they lie.
-class Trial {
+class ChainTrial {
  public:
-  Trial(unsigned seed, bool is_cut)
+  ChainTrial(unsigned seed, bool is_cut)
       : layout_(seed + 1000),
         values_(seed),
         machine_(invented_machine(is_cut ? static_cast<int>(layout_.between(1, 3)) : 0, 1, is_cut ? 2 : 1)),
@@ -61,7 +61,7 @@ class Trial {
  private:
   Field place(const Dims& shape, DType type, bool in_one_piece) {
     const int gpus = machine_.size() == 1 || layout_.one_in(2) ? 0
-                     : in_one_piece                            ? 1
+                     : in_one_piece ? 1
                                     : static_cast<int>(layout_.between(1, machine_.size() - 1));
     return arrays_.add(shape, type, gpus == 0 ? std::vector{plan::kHost} : first_gpus(gpus),
                        static_cast<int>(layout_.between(0, shape.size() - 1)), &layout_);
@@ -89,14 +89,14 @@ class Trial {
   std::vector<Field> outputs_;
 };
 
-void check_cut_and_uncut(unsigned seeds, const std::function<plan::Problem(Trial&, Random&)>& make) {
+void check_cut_and_uncut(unsigned seeds, const std::function<plan::Problem(ChainTrial&, Random&)>& make) {
   for (unsigned seed = 0; seed < seed_count(seeds); ++seed) {
     CAPTURE(seed);
     std::array<std::vector<Grid>, 2> results;
     std::string plans;
     for (const bool is_cut : {false, true}) {
       Random random(seed);
-      Trial trial(seed, is_cut);
+      ChainTrial trial(seed, is_cut);
       results.at(is_cut ? 1 : 0) = trial.run(make(trial, random));
       plans += trial.description;
     }
@@ -132,7 +132,7 @@ Dims random_taps(Dims shape, Random& random) {
 }
 
 /// Appends a few complex stages, and updates `shape`.
-void add_link(plan::ChainProblem& problem, Dims& shape, Trial& trial, Random& random) {
+void add_link(plan::ChainProblem& problem, Dims& shape, ChainTrial& trial, Random& random) {
   constexpr DType kType = DType::complex128;
   const int axis = static_cast<int>(random.between(0, shape.size() - 1));
   const Index extent = shape[axis];
@@ -176,7 +176,7 @@ void add_link(plan::ChainProblem& problem, Dims& shape, Trial& trial, Random& ra
 }  // namespace
 
 TEST_CASE("the graphs of random chains are sound, and agree with one core's") {
-  check_cut_and_uncut(120, [](Trial& trial, Random& random) {
+  check_cut_and_uncut(120, [](ChainTrial& trial, Random& random) {
     Dims shape = random_shape(random, random.up_to(32) * 64);
     plan::ChainProblem problem{.in = trial.input(shape, DType::complex128), .precision = Precision::float64};
     for (Index left = random.between(1, 4); left > 0; --left) add_link(problem, shape, trial, random);
@@ -192,7 +192,7 @@ TEST_CASE("the graphs of random chains are sound, and agree with one core's") {
 }
 
 TEST_CASE("the graphs of random deconvolutions are sound, and agree with one core's") {
-  check_cut_and_uncut(25, [](Trial& trial, Random& random) {
+  check_cut_and_uncut(25, [](ChainTrial& trial, Random& random) {
     const Dims shape = random_shape(random, random.up_to(32) * 128);
     const Dims taps = random_taps(shape, random);
     return plan::DeconvolutionProblem{trial.input(shape, DType::float64, false, 0.1L),
@@ -205,7 +205,7 @@ TEST_CASE("the graphs of random deconvolutions are sound, and agree with one cor
 }
 
 TEST_CASE("the graphs of random matches are sound, and agree with one core's") {
-  check_cut_and_uncut(25, [](Trial& trial, Random& random) {
+  check_cut_and_uncut(25, [](ChainTrial& trial, Random& random) {
     const Dims shape = inserted(random_shape(random, random.up_to(16) * 64), 0, 1);
     const Dims taps = with_extent(random_taps(shape, random), 0, random.up_to(40));
     return plan::MatchProblem{trial.input(shape, DType::float64),           trial.input(taps, DType::float64, true),

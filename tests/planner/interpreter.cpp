@@ -47,10 +47,10 @@ void Interpreter::run(const plan::Graph& graph, std::size_t begin, std::size_t e
   // Each width of the fused kernel that this processor has, and FFTW alone.
   const auto backend = cpu::make_backend(std::min(32 * static_cast<int>(random.between(0, 2)), cpu::vector_bytes()));
   std::vector<bool> done(graph.ops.size());
-  const auto run_op = [&](const auto& self, std::size_t index) -> void {
+  const auto run_op = [&](this const auto& self, std::size_t index) -> void {
     const plan::Op& op = graph.ops[index];
     if (index < begin || done[index]) return;
-    for (const int earlier : op.after) self(self, earlier);
+    for (const int earlier : op.after) self(earlier);
     const Routine routine = backend->prepare(op.steps);
     Bytes scratch = poisoned(graph.needs[op.device].scratch);
     Bytes work(backend->work_bytes() + 64);
@@ -61,8 +61,8 @@ void Interpreter::run(const plan::Graph& graph, std::size_t begin, std::size_t e
     done[index] = true;
   };
   for (std::size_t left = end - begin; left > 0; --left)
-    run_op(run_op, random.between(static_cast<Index>(begin), static_cast<Index>(end) - 1));
-  for (std::size_t index = begin; index < end; ++index) run_op(run_op, index);
+    run_op(random.between(static_cast<Index>(begin), static_cast<Index>(end) - 1));
+  for (std::size_t index = begin; index < end; ++index) run_op(index);
 }
 
 }  // namespace weft::test

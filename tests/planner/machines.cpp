@@ -1,6 +1,7 @@
 #include "planner/machines.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace weft::test {
 
@@ -46,7 +47,7 @@ plan::Field UserArrays::add(const Dims& shape, DType type, const std::vector<int
 
 std::vector<int> first_gpus(int count) {
   std::vector<int> devices(count);
-  std::iota(devices.begin(), devices.end(), 1);
+  std::ranges::iota(devices, 1);
   return devices;
 }
 
@@ -64,7 +65,7 @@ plan::Blueprint plan_scenario(const Scenario& job, const plan::Field& in, const 
   if (!job.convolves()) {
     constexpr std::array kTransforms{Transform::forward, Transform::inverse, Transform::real_forward,
                                      Transform::real_inverse};
-    return plan(plan::TransformProblem{in, out, job.axes, kTransforms.at(static_cast<std::size_t>(job.kind)),
+    return plan(plan::TransformProblem{in, out, job.axes, kTransforms.at(std::to_underlying(job.kind)),
                                        static_cast<double>(job.scale()),
                                        in_place ? plan::Aliasing::same_lines : plan::Aliasing::none});
   }

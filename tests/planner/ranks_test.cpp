@@ -139,7 +139,7 @@ TEST_CASE("a GPU starts to download its result when half of its messages have ar
 
 TEST_CASE("no part of a line that was split leaves before all of it is computed") {
   const RankPlan own({2, 1, 1 << 22}, 0, 2, 0);
-  REQUIRE(own.blueprint.description.find("split") != std::string::npos);
+  REQUIRE(own.blueprint.description.contains("split"));
   const std::vector<plan::Op>& ops = own.blueprint.run.ops;
   const auto send = std::ranges::find(ops, plan::Op::Kind::send, &plan::Op::kind);
   REQUIRE(send != ops.end());

@@ -99,7 +99,7 @@ TEST_CASE("random pipelines in random boxes") {
     for (Index step = 0; step < steps && chain.grid.shape.product() < 4000 && chain.largest < 1e8; ++step)
       chain.add(random.between(0, RandomChain::kKinds - 1));
     CAPTURE(seed, to_string(samples.shape), chain.text);
-    const bool may_convolve = chain.text.find(" 13@") != std::string::npos;
+    const bool may_convolve = chain.text.contains(" 13@");
     const Grid result =
         Trial{samples, type, chain.grid, chain.pipeline.result_of(samples.shape, type).type, !may_convolve}.run(
             random, [&](const Input& in, const Output& out) { return world().plan(chain.pipeline, in, out); });

@@ -13,6 +13,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <print>
 #include <set>
 #include <vector>
 
@@ -65,7 +66,7 @@ void with_owners(const std::function<void(Owners&)>& use) {
 
 void demand_current(int owner, const char* what) {
   if (owner == kNobody || owner == current) return;
-  std::fprintf(stderr, "split GPU: %s of device %d is used on device %d\n", what, owner, current);
+  std::println(stderr, "split GPU: {} of device {} is used on device {}", what, owner, current);
   std::abort();
 }
 

@@ -122,7 +122,7 @@ Grid convolve(const Grid& in, const Grid& kernel, const Dims& out_shape, const D
   const Dims tap_strides = c_strides(kernel.shape);
   Grid out(out_shape);
   for_each_index(out_shape, [&](const Dims& index) {
-    const auto sum_from = [&](const auto& self, int position, const Exact* samples, const Exact* taps) -> Exact {
+    const auto sum_from = [&](this const auto& self, int position, const Exact* samples, const Exact* taps) -> Exact {
       const Index axis = axes[position];
       const Index* source = &sources[position][index[axis] + kernel.shape[axis] - 1];
       Exact sum = 0;
@@ -130,13 +130,13 @@ Grid convolve(const Grid& in, const Grid& kernel, const Dims& out_shape, const D
         if (source[-k] < 0) continue;
         const Exact* sample = samples + source[-k] * in_strides[axis];
         const Exact* tap = taps + k * tap_strides[axis];
-        sum += position + 1 == axes.size() ? times(*sample, *tap) : self(self, position + 1, sample, tap);
+        sum += position + 1 == axes.size() ? times(*sample, *tap) : self(position + 1, sample, tap);
       }
       return sum;
     };
     Dims batch = index;
     for (const Index axis : axes) batch[axis] = 0;
-    out.at(index) = sum_from(sum_from, 0, &in.values[flat(batch, in.shape)], &kernel.values[flat(batch, kernel.shape)]);
+    out.at(index) = sum_from(0, &in.values[flat(batch, in.shape)], &kernel.values[flat(batch, kernel.shape)]);
   });
   return out;
 }

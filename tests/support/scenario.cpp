@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 namespace weft::test {
 namespace {
@@ -48,7 +49,7 @@ Dims random_axes(Random& random, int rank) {
   const Dims order = random.permutation(rank);
   Dims axes(order.begin(),
             order.begin() + (random.one_in(2) ? std::min(rank, 3) : random.between(1, std::min(rank, 3))));
-  if (!random.one_in(3)) std::sort(axes.begin(), axes.end());
+  if (!random.one_in(3)) std::ranges::stable_sort(axes);
   return axes;
 }
 
@@ -245,7 +246,7 @@ double Scenario::error(const Grid& actual, const Grid& in, const Grid& kernel) c
 
 std::string Scenario::text() const {
   const std::string name =
-      std::array{"fft", "ifft", "rfft", "irfft", "convolve", "correlate"}.at(static_cast<std::size_t>(kind));
+      std::array{"fft", "ifft", "rfft", "irfft", "convolve", "correlate"}.at(std::to_underlying(kind));
   const std::string arrays = name + " " + to_string(in_shape) + " " + name_of(in_type) + " to " + to_string(out_shape) +
                              " " + name_of(out_type) + ", axes " + to_string(axes, ",");
   if (!convolves()) return arrays + ", norm " + std::to_string(norm);

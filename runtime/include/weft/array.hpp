@@ -47,7 +47,7 @@ struct PinnedAllocator {
 
   PinnedAllocator() = default;
   template <class Other>
-  PinnedAllocator(const PinnedAllocator<Other>& /*other*/) {}  // NOLINT(google-explicit-constructor)
+  PinnedAllocator(const PinnedAllocator<Other>& /*other*/) {}  // NOLINT(misc-explicit-constructor)
 
   Element* allocate(std::size_t count) { return static_cast<Element*>(allocate_pinned(count * sizeof(Element))); }
   void deallocate(Element* memory, std::size_t /*count*/) noexcept { free_pinned(memory); }

@@ -66,7 +66,7 @@ struct BasicView {
   template <class Element>
   BasicView(Element* first, const Dims& extents, Location where) : BasicView(first, extents, {}, where) {}
   template <class Other>
-  BasicView(const BasicView<Other>& other)  // NOLINT(google-explicit-constructor): only adds const
+  BasicView(const BasicView<Other>& other)  // NOLINT(misc-explicit-constructor): only adds const
       : BasicView(other.data, other.type, other.shape, other.strides, other.location) {}
 };
 
@@ -90,10 +90,10 @@ struct BasicArgument {
   BasicArgument(const Dims& whole_shape, std::vector<BasicPiece<Void>> parts)
       : shape(whole_shape), pieces(std::move(parts)) {}
   template <class Other>
-  BasicArgument(const BasicView<Other>& view)  // NOLINT(google-explicit-constructor)
+  BasicArgument(const BasicView<Other>& view)  // NOLINT(misc-explicit-constructor)
       : shape(view.shape), pieces{{Dims::filled(view.shape.size(), 0), view}} {}
   template <class Other>
-  BasicArgument(const BasicArgument<Other>& other) : shape(other.shape) {  // NOLINT(google-explicit-constructor)
+  BasicArgument(const BasicArgument<Other>& other) : shape(other.shape) {  // NOLINT(misc-explicit-constructor)
     for (const auto& piece : other.pieces) pieces.push_back({piece.start, piece.view});
   }
 
