@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "cpu/strided_loop.hpp"
 #include "cpu/vectorised.hpp"
@@ -117,8 +118,9 @@ class Strip {
       if (is_lone_step_) return run_lone_step(row);
     }
     if (holds_) clear(held_);
-    if (map_.term_count > 0 || map_.step_count == 0 || map_.steps[0].op.kind != PointKind::take) clear(values_);
+    is_blank_ = map_.term_count > 0 || map_.step_count == 0 || map_.steps[0].op.kind != PointKind::take;
     for (const Term& term : std::span(map_.terms, map_.term_count)) add(term, row);
+    if (is_blank_) clear(values_);
     for (int index = 0; index < map_.step_count; ++index) run_step(index, row);
     store(values_, elements_of(map_.out, call_.out, row));
   }
@@ -168,6 +170,11 @@ class Strip {
     if (along) {
       inputs.count = static_cast<int>(end - j);
       inputs.stride = term.step * map_.stride;
+    }
+    if (std::exchange(is_blank_, false)) {
+      if (inputs.count == count_ && term.real_weight == 1 && term.imaginary_weight == 0 && !term.conjugate)
+        return load(inputs, values_);
+      clear(values_);
     }
     load(inputs, others_);
     accumulate(term, inputs.count, along ? j * term.pace - into : 0, along ? term.pace : 1);
@@ -239,6 +246,7 @@ class Strip {
   int count_;
   bool is_lone_step_;
   bool holds_;
+  bool is_blank_ = false;  ///< the values count as 0, but are not yet cleared
   Lanes values_;
   Lanes held_;
   Lanes others_;

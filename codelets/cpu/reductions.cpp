@@ -18,6 +18,11 @@ using ops::Tally;
 
 /// The samples that are taken at a time: a whole run, or one from each of as many runs.
 constexpr int kStrip = Reduction::kLongestRun;
+constexpr Index kRowsAhead = 4;
+
+/// As wide as the samples, so that a loop which sets it is vectorised.
+template <class Real>
+using Flag = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
 
 template <class Sample>
 WEFT_HD void convert(const ReduceCall& call, Index offset, Index stride, int count, Sample* to) {
@@ -42,7 +47,7 @@ WEFT_VECTORISED void widen(const ReduceCall& call, Index offset, Index stride, i
 }
 
 /// Hands out strips of the input as contiguous samples. Floats are read only where they already lie so.
-template <class Sample>
+template <class Sample, int Slots = 1>
 class StripReader {
  public:
   StripReader(const ReduceCall& call, Index stride) : call_(call), stride_(stride) {}
@@ -55,13 +60,13 @@ class StripReader {
       __builtin_prefetch(bytes + at, 0, 2);
   }
 
-  /// Valid until the next call.
-  const Sample* read(Index offset, int count) {
+  /// Valid until the next call for that slot.
+  const Sample* read(Index offset, int count, Index slot = 0) {
     if constexpr (!std::is_same_v<Sample, float>) {
       constexpr DType kOwn = std::is_same_v<Sample, double> ? DType::float64 : DType::complex128;
       if (stride_ != 1 || call_.reduce.line.at.type != kOwn) {
-        widen(call_, offset, stride_, count, widened_.data());
-        return widened_.data();
+        widen(call_, offset, stride_, count, widened_[slot].data());
+        return widened_[slot].data();
       }
     }
     return static_cast<const Sample*>(call_.in) + offset;
@@ -70,7 +75,7 @@ class StripReader {
  private:
   const ReduceCall& call_;
   Index stride_;
-  std::array<Sample, kStrip> widened_;
+  std::array<std::array<Sample, kStrip>, Slots> widened_;
 };
 
 /// Tallies that lie field by field, so that loops over them are vectorised.
@@ -88,21 +93,19 @@ class Tallies {
     set<double>(lane, tally);
   }
 
-  template <class Sample>
-  void add(int lane, const Sample& sample, Index position, double at, const ReduceCall& call) {
+  /// `change` adds values of type `Sample` to a tally.
+  template <class Sample, class Change>
+  void update(int lane, Change change) {
     Tally<What> tally = get(lane);
-    tally.add(ops::widened(sample), position, at, call);
+    change(tally);
     set<Sample>(lane, tally);
   }
 
   /// Of all the tallies, which have one centre.
   template <int Half = Count / 2>
   Tally<What> merged(const ReduceCall& call) {
-    for (int lane = 0; lane < Half; ++lane) {
-      Tally<What> tally = get(lane);
-      tally.merge(get(lane + Half), call);
-      set<Summary>(lane, tally);
-    }
+    for (int lane = 0; lane < Half; ++lane)
+      update<Summary>(lane, [&](Tally<What>& tally) { tally.merge(get(lane + Half), call); });
     if constexpr (Half > 1) return merged<Half / 2>(call);
     return get(0);
   }
@@ -125,24 +128,112 @@ class Tallies {
   alignas(64) std::array<double, Count> centre_, sum_, second_, best_, index_;
 };
 
-/// Neighbouring runs that cover the same positions are read a row at a time.
+template <class Kept, class Sample>
+constexpr bool kFindsExtremum = Kept::kExtremum && !Kept::kMoments && std::is_floating_point_v<Sample>;
+
+/// The extremum so far of each column of a run. It is one of the samples, so it needs no more than their precision.
+template <Statistic What, class Real>
+class Leaders {
+ public:
+  void start(int count, const Real* first, Index position, const ReduceCall& /*call*/) {
+    begin_ = position;
+    std::copy_n(first, count, best_.begin());
+    std::fill_n(row_.begin(), count, 0);
+  }
+
+  /// The compiler vectorises several rows only with a plain comparison, so NaNs have a turn of their own.
+  template <std::size_t Rows>
+  void add(int count, const std::array<const Real*, Rows> rows, Index position, const ReduceCall& /*call*/) {
+    const auto first_row = static_cast<Real>(position - begin_);
+    Flag<Real> has_nan = 0;
+    for (int lane = 0; lane < count; ++lane) {
+      Real best = best_[lane];
+      Real row = row_[lane];
+      WEFT_UNROLL
+      for (std::size_t i = 0; i < Rows; ++i) {
+        const Real sample = rows[i][lane];
+        const bool wins = What == Statistic::minimum ? sample < best : sample > best;
+        best = wins ? sample : best;
+        row = wins ? first_row + i : row;
+        has_nan |= -static_cast<Flag<Real>>(std::isnan(sample));
+      }
+      best_[lane] = best;
+      row_[lane] = row;
+    }
+    for (std::size_t i = 0; has_nan != 0 && i < Rows; ++i) add_nans(count, rows[i], first_row + i);
+  }
+
+  [[nodiscard]] Tally<What> get(int lane, const ReduceCall& call) const {
+    return Tally<What>::starting_at(best_[lane], call.index_of(begin_ + static_cast<Index>(row_[lane])));
+  }
+
+ private:
+  void add_nans(int count, const Real* samples, Real row) {
+    for (int lane = 0; lane < count; ++lane) {
+      const bool wins = std::isnan(samples[lane]) && !std::isnan(best_[lane]);
+      best_[lane] = wins ? samples[lane] : best_[lane];
+      row_[lane] = wins ? row : row_[lane];
+    }
+  }
+
+  Index begin_ = 0;
+  alignas(64) std::array<Real, kStrip> best_, row_;
+};
+
+/// A tally for each column of a run.
+template <Statistic What, class Sample>
+class ColumnTallies {
+ public:
+  void start(int count, const Sample* first, Index position, const ReduceCall& call) {
+    const double at = call.index_of(position);
+    for (int lane = 0; lane < count; ++lane) tallies_.start(lane, Tally<What>::starting_at(first[lane], at));
+  }
+
+  template <std::size_t Rows>
+  void add(int count, const std::array<const Sample*, Rows> rows, Index position, const ReduceCall& call) {
+    std::array<double, Rows> at;
+    for (std::size_t i = 0; i < Rows; ++i) at[i] = call.index_of(position + i);
+    for (int lane = 0; lane < count; ++lane) {
+      tallies_.template update<Sample>(lane, [&](Tally<What>& tally) {
+        WEFT_UNROLL
+        for (std::size_t i = 0; i < Rows; ++i) tally.add(ops::widened(rows[i][lane]), position + i, at[i], call);
+      });
+    }
+  }
+
+  [[nodiscard]] Tally<What> get(int lane, const ReduceCall& /*call*/) const { return tallies_.get(lane); }
+
+ private:
+  Tallies<What, kStrip> tallies_;
+};
+
+/// Neighbouring runs that cover the same positions are read a few rows at a time, between which what is known of a
+/// column stays in registers.
 template <Statistic What, class Sample>
 void reduce_columns(const ReduceCall& call, const ops::Row& row) {
+  constexpr bool kHasLeaders = kFindsExtremum<Tally<What>, Sample>;
+  // A tally's extremum is not vectorised over several rows.
+  constexpr Index kRows = kHasLeaders || (std::is_floating_point_v<Sample> && !Tally<What>::kExtremum) ? 4 : 1;
   const Reduce& reduce = call.reduce;
-  StripReader<Sample> reader(call, reduce.line.step[0]);
-  Tallies<What, kStrip> tallies;
+  StripReader<Sample, kRows> reader(call, reduce.line.step[0]);
+  std::conditional_t<kHasLeaders, Leaders<What, Sample>, ColumnTallies<What, Sample>> columns;
   for (Index first = 0; first < reduce.loops.extent[0]; first += kStrip) {
     const auto count = static_cast<int>(std::min<Index>(reduce.loops.extent[0] - first, kStrip));
     const ops::InputRun run(call, row, first);
-    for (Index position = run.begin; position < run.end; ++position) {
-      const Sample* samples = reader.read(run.line + position * reduce.stride, count);
-      if (position + 2 < run.end) reader.prefetch(run.line + (position + 2) * reduce.stride, count);
-      const double at = call.index_of(position);
-      for (int lane = 0; position == run.begin && lane < count; ++lane)
-        tallies.start(lane, Tally<What>::starting_at(samples[lane], at));
-      for (int lane = 0; lane < count; ++lane) tallies.add(lane, samples[lane], position, at, call);
-    }
-    for (int lane = 0; lane < count; ++lane) tallies.get(lane).store(call, row, first + lane, run);
+    Index position = run.begin;
+    const auto take = [&]<std::size_t Rows>(std::array<const Sample*, Rows> rows) {
+      for (Index i = 0; i < Index{Rows}; ++i) {
+        const Index offset = run.line + (position + i) * reduce.stride;
+        rows[i] = reader.read(offset, count, i);
+        if (position + i + kRowsAhead < run.end) reader.prefetch(offset + kRowsAhead * reduce.stride, count);
+      }
+      if (position == run.begin) columns.start(count, rows[0], position, call);
+      columns.add(count, rows, position, call);
+      position += Rows;
+    };
+    while (position + kRows <= run.end) take(std::array<const Sample*, kRows>{});
+    while (kRows > 1 && position < run.end) take(std::array<const Sample*, 1>{});
+    for (int lane = 0; lane < count; ++lane) columns.get(lane, call).store(call, row, first + lane, run);
   }
 }
 
@@ -178,9 +269,6 @@ int find_extremum(const Real* samples, int count) {
   return static_cast<int>(first);
 }
 
-template <class Kept, class Sample>
-constexpr bool kFindsExtremum = Kept::kExtremum && !Kept::kMoments && std::is_floating_point_v<Sample>;
-
 template <Statistic What, class Sample>
 Tally<What> tally_row(const ReduceCall& call, const Sample* samples, Index begin, int count) {
   if constexpr (kFindsExtremum<Tally<What>, Sample>) {
@@ -197,8 +285,11 @@ Tally<What> tally_row(const ReduceCall& call, const Sample* samples, Index begin
     Tallies<What, kHands> hands;
     for (int hand = 0; hand < kHands; ++hand) hands.start(hand, total);
     for (; done + kHands <= count; done += kHands) {
-      for (int hand = 0; hand < kHands; ++hand)
-        hands.add(hand, samples[done + hand], begin + done + hand, at + done * step + hand * step, call);
+      for (int hand = 0; hand < kHands; ++hand) {
+        hands.template update<Sample>(hand, [&](Tally<What>& tally) {
+          tally.add(ops::widened(samples[done + hand]), begin + done + hand, at + done * step + hand * step, call);
+        });
+      }
     }
     total = hands.merged(call);
   }
@@ -209,9 +300,8 @@ Tally<What> tally_row(const ReduceCall& call, const Sample* samples, Index begin
 /// Whether any sample would replace an extremum so far, which has the sign of a Tally's.
 template <Statistic What, class Real>
 bool any_beats(const Real* samples, int count, double best) {
-  using Flag = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
   const auto bar = static_cast<Real>(Tally<What>::kSign * best);
-  Flag found = 0;
+  Flag<Real> found = 0;
   for (int i = 0; i < count; ++i)
     found |= (What == Statistic::minimum ? samples[i] >= bar : samples[i] <= bar) ? 0 : -1;
   return found != 0;

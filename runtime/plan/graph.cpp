@@ -360,8 +360,15 @@ class GraphBuilder {
     const TaskCost cost = cost_of(draft.body, worker, static_cast<int>(std::min<std::size_t>(boxes, worker.lanes())));
     needs.work = std::max(needs.work, round_up(cost.work_bytes, kAlignment));
     needs.lanes = needs.lanes == 0 ? 1 : worker.lanes();
-    const int task = add({Op::Kind::task, draft.device, draft.device, std::move(draft.body.steps),
-                          std::move(draft.after), cost.seconds + (boxes > 1 ? kTaskSeconds : 0)});
+    // Only StarPU adds to a core's task, while a GPU's boxes cost as much to wait for on the caller's thread.
+    const double seconds = cost.seconds + (boxes > 1 || !worker.is_gpu() ? kTaskSeconds : 0);
+    const int task = add({.kind = Op::Kind::task,
+                          .device = draft.device,
+                          .source = draft.device,
+                          .steps = std::move(draft.body.steps),
+                          .after = std::move(draft.after),
+                          .seconds = seconds,
+                          .serial_seconds = worker.is_gpu() ? seconds : cost.seconds});
     for (const auto& used : draft.slots) used->users.push_back(task);
     return task;
   }

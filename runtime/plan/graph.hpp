@@ -26,8 +26,8 @@ struct Op {
   double seconds = 0;       ///< predicted, with nothing else on its worker or link
 
   double contended_seconds = 0;  ///< of a transfer, while its link carries traffic the other way
-  double serial_seconds = 0;     ///< of a transfer, as in TransferCost
-  bool prefers_staging = false;  ///< likewise
+  double serial_seconds = 0;     ///< on the caller's thread
+  bool prefers_staging = false;  ///< of a transfer, as in TransferCost
 
   int peer = 0;  ///< of a message
   Index tag = 0;

@@ -125,10 +125,7 @@ class Simulation {
 std::vector<Interval> one_after_another(const Graph& graph) {
   std::vector<Interval> timeline;
   double now = 0;
-  for (const Op& op : graph.ops) {
-    const double seconds = op.kind == Op::Kind::transfer ? op.serial_seconds : op.seconds;
-    now = timeline.emplace_back(Interval{now, now + seconds}).end;
-  }
+  for (const Op& op : graph.ops) now = timeline.emplace_back(Interval{now, now + op.serial_seconds}).end;
   return timeline;
 }
 

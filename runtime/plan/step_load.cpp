@@ -15,6 +15,17 @@ double distinct_bytes(const Walk& walk, const Loops& loops) {
   return bytes;
 }
 
+/// On average along the whole axis.
+double terms_of_each_result(const Map& map) {
+  Index links = 0;
+  Index results = 1;
+  for (const Term& term : std::span(map.terms, map.term_count)) {
+    links += term.count;
+    results = std::max(results, term.first + term.count * term.pace);
+  }
+  return static_cast<double>(links) / static_cast<double>(results);
+}
+
 }  // namespace
 
 SweepLoad::SweepLoad(const Sweep& sweep, const Device& device) {
@@ -63,7 +74,7 @@ ElementLoad load_of(const Step& step) {
   const auto count = static_cast<double>(row_count(map.loops) * map.loops.extent[0]);
   ElementLoad load{
       count * static_cast<double>(size_of(map.out.at.type) + (map.term_count > 0 ? size_of(map.line.at.type) : 0)),
-      count * ((2 + 2 * map.step_count + 5 * map.term_count) * (map.precision == Precision::float32 ? 1 : 2) +
+      count * ((2 + 2 * map.step_count + 5 * terms_of_each_result(map)) * (map.precision == Precision::float32 ? 1 : 2) +
                1500 / static_cast<double>(map.loops.extent[0]))};
   if (std::abs(map.out.step[0]) > 1) load.instructions += kScatteredInstructions * count;
   for (const PointStep& one : std::span(map.steps, map.step_count)) {
