@@ -137,27 +137,33 @@ void LongAxis::four_step(const Field& in, const Field& out, const Stage& stage, 
 }
 
 // With w[j] = exp(-i pi j^2 / N), frequency k is w[k] times the convolution of x w with the conjugate of w.
+// Half a spectrum, on either side, needs only three quarters of those taps.
 void LongAxis::bluestein(const Field& in, const Field& out, const Stage& stage) {
   const int axis = stage.axis;
   const Index points = stage.length;
-  const Index taps = 2 * points - 1;
+  const Index inputs = in.shape[axis];
+  const Index taps = inputs + out.shape[axis] - 1;
   const Index length = splittable_length(taps);
   const bool inverse = stage.transform == Transform::inverse || stage.transform == Transform::real_inverse;
   const auto chirped = [&](const Window& window, DType type, bool conjugate) {
     return twiddled(moving_stage(axis, window, type), Twiddle::Exponent::square, conjugate, 2 * points, axis);
   };
-  Frame frame{length, chirped({points, 1, 0, length}, DType::complex64, inverse),
+  Frame frame{length,
+              {chirped({inputs, 1, 0, length}, DType::complex64, inverse)},
               chirped({taps, 1, 0, length}, DType::complex64, !inverse),
-              chirped({length, 1, points - 1, out.shape[axis]}, out.type, inverse), false};
-  frame.load_kernel.twiddle_shift = points + 1;  // the same as -(points - 1), modulo 2 * points
+              chirped({length, 1, inputs - 1, out.shape[axis]}, out.type, inverse),
+              false};
+  frame.load_kernel.twiddle_shift = 2 * points - (inputs - 1);  // w repeats after 2 * points
   frame.store.scale = stage.scale;
-  Field source = in;
   if (stage.transform == Transform::real_inverse) {
-    source = joined(mirrored_half(in, axis, points), in.fragments);
-    frame.load.conjugate_loads_from = in.shape[axis];
+    // The result is the real part, to which a frequency and its mirror image add the same.
+    const Index mirrored = (points - 1) / 2;
+    std::vector<Term> terms{{0, 1}, {1, mirrored, 1, 1, 1, 2}};
+    if (points % 2 == 0) terms.push_back({points / 2, 1, points / 2});
+    frame.load.insert(frame.load.begin(), gathering_stage(axis, inputs, terms, complex_type(precision_of(out.type))));
   }
   const Dims shape = with_extent(Dims::filled(in.shape.size(), 1), axis, taps);
-  convolve_cyclically(source, ones(shape, machine_), out, frame);
+  convolve_cyclically(in, ones(shape, machine_), out, frame);
   recipe_.summary += ", " + std::to_string(points) + " as a convolution of length " + std::to_string(length);
 }
 
@@ -165,16 +171,18 @@ void LongAxis::convolve(const ConvolutionProblem& problem) {
   const auto& [axis, window] = problem.axes.front();
   const Index length = splittable_length(least_whole_frame(window));
   const Frames frames = frames_for(window, length, false, 0, window.outputs);
-  Frame frame{length, moving_stage(axis, {window.inputs, 1, frames.read, length, window.boundary}, DType::complex64),
+  Frame frame{length,
+              {moving_stage(axis, {window.inputs, 1, frames.read, length, window.boundary}, DType::complex64)},
               moving_stage(axis, {window.taps, 1, 0, length}, DType::complex64),
-              moving_stage(axis, {length, 1, frames.skip, window.outputs}, problem.out.type), true};
+              moving_stage(axis, {length, 1, frames.skip, window.outputs}, problem.out.type),
+              true};
   if (problem.conjugate_kernel) frame.load_kernel.conjugate_loads_from = 0;
   convolve_cyclically(problem.in, problem.kernel, problem.out, frame);
   recipe_.summary = "one frame of " + std::to_string(length) + ", split in two axes";
 }
 
 void LongAxis::convolve_cyclically(const Field& in, const Field& kernel, const Field& out, const Frame& frame) {
-  const int a = frame.load.axis;
+  const int a = frame.store.axis;
   const int b = a + 1;
   const Index rows = near_root(frame.length);
   const Index columns = frame.length / rows;
@@ -202,7 +210,7 @@ void LongAxis::convolve_cyclically(const Field& in, const Field& kernel, const F
                      result.shape == loaded.shape ? Aliasing::same_lines : Aliasing::none,
                      true,
                      {{halves(taps).shape, type}}};
-  recipe_.parts.push_back({{in, loaded, {frame.load}}, {}});
+  recipe_.parts.push_back({{in, loaded, frame.load}, {}});
   recipe_.parts.push_back(
       {cyclic, {{0, {{kernel, taps, {frame.load_kernel}}, {halves(taps), {}, {down_columns, kernel_rows}}}}}});
   recipe_.parts.push_back({{result, out, {frame.store}}, {}});

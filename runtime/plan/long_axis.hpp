@@ -23,7 +23,7 @@ class LongAxis {
   /// The stages that take one array to `length` points along the axis, and back.
   struct Frame {
     Index length;
-    Stage load;
+    std::vector<Stage> load;
     Stage load_kernel;
     Stage store;
     bool check_finite;

@@ -74,8 +74,9 @@ ElementLoad load_of(const Step& step) {
   const auto count = static_cast<double>(row_count(map.loops) * map.loops.extent[0]);
   ElementLoad load{
       count * static_cast<double>(size_of(map.out.at.type) + (map.term_count > 0 ? size_of(map.line.at.type) : 0)),
-      count * ((2 + 2 * map.step_count + 5 * terms_of_each_result(map)) * (map.precision == Precision::float32 ? 1 : 2) +
-               1500 / static_cast<double>(map.loops.extent[0]))};
+      count *
+          ((2 + 2 * map.step_count + 5 * terms_of_each_result(map)) * (map.precision == Precision::float32 ? 1 : 2) +
+           1500 / static_cast<double>(map.loops.extent[0]))};
   if (std::abs(map.out.step[0]) > 1) load.instructions += kScatteredInstructions * count;
   for (const PointStep& one : std::span(map.steps, map.step_count)) {
     if (one.uses == PointStep::Uses::array || one.uses == PointStep::Uses::output)

@@ -180,6 +180,9 @@ TEST_CASE("long lines keep their accuracy when they are cut", "[long]") {
   expect_direct_sums(Scenario::transform(Kind::rfft, {1 << 17}, {0}, kSingle));
   expect_direct_sums(Scenario::transform(Kind::irfft, {3 << 15}, {0}, kDouble));
   expect_direct_sums(Scenario::transform(Kind::fft, {4099}, {0}, kDouble));
+  for (const Kind kind : {Kind::rfft, Kind::irfft}) {
+    for (const Index length : {4099, 2 * 4099}) expect_direct_sums(Scenario::transform(kind, {length}, {0}, kDouble));
+  }
 }
 
 }  // namespace weft::test
