@@ -51,7 +51,7 @@ CpuMethod by_fftw(const Sweep& sweep) {
 bool suits_lanes(const Sweep& sweep) {
   const bool conjugates_lines_alike =
       sweep.conjugate_loads_from == kNever || sweep.conjugate_loads_from == 0 || sweep.batch[0].step.read == 0;
-  return sweep.transform != Transform::none && sweep.length >= 3 && sweep.length <= kMostLaneBytes / 64 &&
+  return sweep.transform != Transform::none && sweep.length >= 2 && sweep.length <= kMostLaneBytes / 64 &&
          sweep.in.type == frame_type_in(sweep) && sweep.out.type == frame_type_out(sweep) &&
          sweep.twiddle.exponent != Twiddle::Exponent::square && conjugates_lines_alike;
 }
@@ -126,7 +126,7 @@ Index stacked_registers(const Sweep& sweep) {
 }
 
 bool suits_mapped_sweep(Index length, Index lines) {
-  return length >= 3 && length <= (lines < 4 ? 1 << 15 : 1 << 18) && lines >= 2;
+  return length >= 2 && length <= (lines < 4 ? 1 << 15 : 1 << 18) && lines >= 2;
 }
 
 CpuMethod choose_cpu_method(const Sweep& sweep, int vector_bytes) {

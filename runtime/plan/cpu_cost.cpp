@@ -33,6 +33,13 @@ double cache_line_waste(const CopyShape& shape) {
   return (of_side(shape.from) + of_side(shape.to)) / 2;
 }
 
+/// The points of a sweep down columns that lie together: one row, or all of them if each follows the last.
+Index neighbours(const Sweep& sweep) {
+  const auto [extent, step] = merge_batch(sweep).batch[0];
+  const bool rows_follow = sweep.load.stride == extent * step.in && sweep.store.stride == extent * step.out;
+  return rows_follow ? extent * sweep.length : extent;
+}
+
 }  // namespace
 
 TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) {
@@ -62,7 +69,7 @@ TaskCost cpu_cost(const TaskBody& body, const Device& device, int busy_workers) 
     const double array_bytes = load.array_bytes * cache_line_waste(*sweep);
     const double footprint = array_bytes / 2 + load.filter_bytes;
     const double missed = efficiency(footprint, static_cast<double>(device.cache));
-    const double piece = load.point_bytes * static_cast<double>(columns ? sweep->batch[0].extent : sweep->length);
+    const double piece = load.point_bytes * static_cast<double>(columns ? neighbours(*sweep) : sweep->length);
     const double moved = (streamed == 0 ? array_bytes : missed * array_bytes) + missed * load.filter_bytes;
     streamed += moved * (columns ? 1.5 : 1) / efficiency(piece, 256);
     total.work_bytes = std::max(total.work_bytes, method.work_bytes);

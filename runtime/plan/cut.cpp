@@ -17,6 +17,8 @@ constexpr double kSubmitSeconds = 5e-6;
 constexpr double kHiddenShare = 0.1;
 /// Reading and writing files takes the workers' own cores, so there it hides far less.
 constexpr double kHiddenShareBesideFiles = 0.5;
+/// For a core to take a cache line from another that writes it too.
+constexpr double kSharedLineSeconds = 6e-9;
 constexpr Index kMostBoxes = 1 << 15;
 
 /// How a device reaches one array over its whole region.
@@ -132,6 +134,15 @@ class CutSearch {
     return (in_.remote && !placed_.in.pinned) || (out_.remote && !placed_.out.pinned);
   }
 
+  /// The cache lines of the output that a core's box shares with its neighbours, as when each has one channel.
+  [[nodiscard]] double shared_lines(const Dims& extent) const {
+    const Index width = width_of(placed_.out.type);
+    const Index row = region_.extent[fastest_out_];
+    const Index piece = extent[fastest_out_];
+    if (device_.is_gpu() || device_.workers == 1 || out_.direct == nullptr || piece == row || piece * width >= 64) return 0;
+    return static_cast<double>(extent.product() * std::min<Index>(row * width, 64)) / static_cast<double>(piece * 64);
+  }
+
   /// A box as a task sees it, adding what it takes in scratch or in a ring to the estimate.
   static Fragment operand(const Route& route, const Box& box, DType type, Index slots, TaskBody& body, Index& memory) {
     if (route.direct != nullptr) return {box, route.direct->device, route.direct->at, route.strides};
@@ -193,7 +204,8 @@ class CutSearch {
     const TaskCost cost = cost_of(body, device_, static_cast<int>(busy));
     result.memory += (result.boxes == 1 ? 1 : device_.workers) * (body.scratch_bytes + cost.work_bytes);
 
-    const double compute = cost.seconds + (result.boxes > 1 ? kTaskSeconds : 0);
+    const double sharing = kSharedLineSeconds * shared_lines(extent) * static_cast<double>(body.steps.size());
+    const double compute = cost.seconds + sharing + (result.boxes > 1 ? kTaskSeconds : 0);
     const double leave = leaving.alone;
     const double bus = seconds_together(arrive, leaving);
     const double boxes = static_cast<double>(result.boxes) * fill;
