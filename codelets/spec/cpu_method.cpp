@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "spec/box.hpp"
 #include "spec/bundle.hpp"
@@ -63,6 +64,14 @@ bool has_like_lines(const BatchAxis& axis) {
   return axis.step.read == 0 && axis.step.write == 0 && axis.step.column == 0;
 }
 
+/// Whether every sample of every frame lies in the input.
+bool loads_whole_frames(const Sweep& sweep) {
+  const auto is_tiled = [](const BatchAxis& axis) { return axis.step.read != 0; };
+  return sweep.origin.read == 0 && sweep.load.first == 0 &&
+         std::min(sweep.load.held, sweep.load.end) >= samples_in(sweep) &&
+         std::ranges::none_of(std::span(sweep.batch, sweep.batch_rank), is_tiled);
+}
+
 CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes, Index groups = 1, Index depth = 1) {
   const auto& [lines, step] = sweep.batch[0];
   const Index lanes = lanes_of(sweep, bytes);
@@ -70,6 +79,7 @@ CpuMethod in_lanes(const Sweep& sweep, const LaneStages& stages, int bytes, Inde
   const double spill = 1 + 0.25 * std::log2(1 + static_cast<double>(work_bytes) / 65536);
   const auto moving = [&](Index stride, Index line_step, Index position_step, Index samples) {
     if (line_step == 1 && position_step == 0) return groups == 1 ? 3 : 3 + 0.5 * static_cast<double>(groups);
+    if (groups > 1) return 10.0;
     // Neighbouring samples that lie far apart each cost a cache line, and so do neighbouring lines.
     const bool is_far = std::min(std::abs(stride), std::abs(line_step + position_step * stride)) >= lanes;
     return stride == 1 ? 4 + static_cast<double>(lanes) / static_cast<double>(samples) : is_far ? 30 : 10;
@@ -156,7 +166,8 @@ CpuMethod choose_cpu_method(const Sweep& sweep, int vector_bytes) {
     std::swap(turned.batch[0], turned.batch[1]);
     for (int bytes = vector_bytes; bytes >= 32; bytes /= 2) consider(in_lanes(turned, stages, bytes));
   }
-  const bool may_group = fastest.extent > 1 && fastest.step.in == 1 && fastest.step.out == 1 && has_like_lines(fastest);
+  const bool may_group = fastest.extent > 1 && fastest.step.out == 1 && has_like_lines(fastest) &&
+                         (fastest.step.in == 1 || loads_whole_frames(merged));
   for (int axis = 1; may_group && suits_lanes(merged) && axis < merged.batch_rank; ++axis) {
     Sweep turned = merged;
     std::swap(turned.batch[1], turned.batch[axis]);

@@ -8,7 +8,12 @@
 namespace weft::test {
 namespace {
 
-Dims random_volume(Random& random) { return {random.between(9, 40), random.between(9, 40), random.between(9, 40)}; }
+/// Half have an axis of a few channels.
+Dims random_volume(Random& random) {
+  Dims shape{random.between(9, 40), random.between(9, 40), random.between(9, 40)};
+  if (random.one_in(2)) shape[random.between(0, 2)] = random.between(2, 4);
+  return shape;
+}
 
 Placed in_any_order(const Dims& shape, DType type, Random& random) {
   Storage storage = Storage::packed(shape, type);
@@ -24,7 +29,7 @@ Placed in_any_order(const Dims& shape, DType type, Random& random) {
 
 TEST_CASE("a transform or a convolution along one axis takes any order to any other") {
   const Runtime runtime(rig_options());
-  for (unsigned seed = 0; seed < seed_count(100); ++seed) {
+  for (unsigned seed = 0; seed < seed_count(300); ++seed) {
     Random random(seed);
     const Index axis = random.between(0, 2);
     const auto precision = static_cast<Precision>(seed / 5 % 2);
@@ -55,7 +60,7 @@ TEST_CASE("a transform or a convolution along one axis takes any order to any ot
 
 TEST_CASE("a DCT along one axis takes any order to any other") {
   const Runtime runtime(rig_options());
-  for (unsigned seed = 0; seed < seed_count(30); ++seed) {
+  for (unsigned seed = 0; seed < seed_count(120); ++seed) {
     Random random(seed);
     const Dims shape = random_volume(random);
     const auto axis = static_cast<int>(random.between(0, 2));

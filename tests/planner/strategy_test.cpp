@@ -211,6 +211,16 @@ TEST_CASE("a spread transform with transposed output moves the least, evenly, wh
   CHECK(first_exchange < blueprint.seconds / 4);
 }
 
+TEST_CASE("cores do not share out an image by its channels, which lie in the same cache lines") {
+  plan::Machine machine = invented_machine(0, 0, GENERATE(2, 16));
+  machine.devices[kHost].vector_bytes = 64;
+  const Dims shape = GENERATE(Dims{500, 500, 4}, Dims{700, 700, 2}, Dims{300, 400, 3});
+  const std::string description = plan_on(transform(shape), machine).description;
+  INFO(description);
+  CHECK(description.contains("boxes of"));
+  CHECK(!description.contains("x1\n"));
+}
+
 TEST_CASE("what fits stays on the GPU between passes") {
   const Scenario job = transform({1024, 1024, 1024});
   const auto uploaded = [&](Index budget) {
