@@ -38,6 +38,8 @@ CpuMethod by_fftw(const Sweep& sweep) {
   const auto length = static_cast<double>(sweep.length);
   const double line_bytes = length * static_cast<double>(size_of(complex_type(sweep.precision)));
   const bool columns = loads_columns(sweep) || stores_columns(sweep);
+  // Columns are moved a row at a time.
+  const auto row = static_cast<double>(sweep.batch[0].extent);
   const Index odd = sweep.length / (sweep.length & -sweep.length);
   // FFTW is slow on large prime factors, and slower still in a real transform of odd length.
   const double awkward = has_factors_up_to(odd, 13) ? 2.5 : is_real(sweep.transform) && odd == sweep.length ? 20 : 7;
@@ -45,7 +47,7 @@ CpuMethod by_fftw(const Sweep& sweep) {
   const double spill = line_bytes > kCacheBytes ? 4 : 1 + 0.2 * std::log2(1 + line_bytes / 16384);
   return {sweep, 0, 2 * bundle_layout(sweep).buffer_bytes,
           transforms_of(sweep) * 3.4 * std::log2(length + 1) * factors * spill +
-              (columns ? 24 + 150 / length : 12 + 1200 / length) + (sweep.fold || sweep.unfold ? 8 : 0) +
+              (columns ? 24 + 150 / length + 100 / row : 12 + 1200 / length) + (sweep.fold || sweep.unfold ? 8 : 0) +
               (has_filter(sweep) ? 8 : 0) + (sweep.twiddle.exponent == Twiddle::Exponent::none ? 0 : 16)};
 }
 
