@@ -139,7 +139,8 @@ class CutSearch {
     const Index width = width_of(placed_.out.type);
     const Index row = region_.extent[fastest_out_];
     const Index piece = extent[fastest_out_];
-    if (device_.is_gpu() || device_.workers == 1 || out_.direct == nullptr || piece == row || piece * width >= 64) return 0;
+    if (device_.is_gpu() || device_.workers == 1 || out_.direct == nullptr || piece == row || piece * width >= 64)
+      return 0;
     return static_cast<double>(extent.product() * std::min<Index>(row * width, 64)) / static_cast<double>(piece * 64);
   }
 
