@@ -68,7 +68,7 @@ Dims memory_order(const Dims& shape, const Dims& strides) {
   };
   Dims order = all_axes(shape.size());
   const std::span axes(order);
-  [[assume(axes.size() <= Dims::kCapacity)]];
+  [[assume(axes.size() <= Dims::kCapacity)]];  // Or GCC warns of std::sort's path for long ranges
   std::ranges::sort(axes, {}, [&](Index axis) { return std::pair(-pace(axis), axis); });
   return order;
 }

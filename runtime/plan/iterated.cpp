@@ -78,11 +78,9 @@ SideUse use(Phase& phase, const Field& field, SideUse::Access access = SideUse::
   return {static_cast<int>(phase.sides.size()) - 1, field.shape, access};
 }
 
-void append(std::vector<Stage>& stages, const std::vector<Stage>& more) { stages.append_range(more); }
-
 Phase mean_phase(const Field& data, const Field& mean) {
   Phase phase{data, mean, {pointwise_stage(mean.type, {{{PointKind::at_least_zero}}})}};
-  append(phase.stages, reduction_stages(Statistic::sum, data.shape, all_axes(data.shape.size())));
+  phase.stages.append_range(reduction_stages(Statistic::sum, data.shape, all_axes(data.shape.size())));
   phase.stages.push_back(
       pointwise_stage(mean.type, {{{PointKind::scale, 1 / static_cast<double>(data.shape.product())}}}));
   return phase;

@@ -219,7 +219,7 @@ class Lowering {
     };
     const auto sort_from = [&](int first, auto key) {
       const std::span loops = std::span(sweep.batch).first(sweep.batch_rank).subspan(first);
-      [[assume(loops.size() <= Sweep::kMaxBatchRank)]];
+      [[assume(loops.size() <= Sweep::kMaxBatchRank)]];  // Or GCC warns of std::sort's path for long ranges
       std::ranges::sort(loops, {}, key);
     };
     sort_from(0, pace);

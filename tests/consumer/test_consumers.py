@@ -79,6 +79,7 @@ def test_the_installed_command_benchmarks_across_ranks(prefix):
 
 def test_pkg_config(prefix, tmp_path):
     flags = run("pkg-config", "--cflags", "--libs", prefix / "lib" / "pkgconfig" / "weft.pc").split()
+    flags += ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
     run("cc", HERE / "consumer.c", *flags, "-lm", f"-Wl,-rpath,{prefix}/lib", "-o", tmp_path / "program")
     run(tmp_path / "program")
 
