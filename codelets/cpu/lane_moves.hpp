@@ -262,8 +262,8 @@ WEFT_HD void read_lanes(const ReadSide<V, Parts>& side, const LoadMap& map, Inde
 template <class V, int Parts, class Give>
 WEFT_HD void write_columns(const WrittenSide<V, Parts>& side, const StoreMap& map, Index samples, Give& give) {
   const Index pitch = map.stride * Parts * static_cast<Index>(sizeof(typename V::Scalar));
-  // Columns that span more than the cache have left it by now.
-  const bool passes_cache = side.lines == V::kCount && Parts * sizeof(V) >= 64 && pitch * samples > (8 << 20) &&
+  // Columns that span more than the cache have left it by now. In AVX2's narrower bundles, passing it is slower.
+  const bool passes_cache = sizeof(V) == 64 && side.lines == V::kCount && pitch * samples > (8 << 20) &&
                             (reinterpret_cast<std::uintptr_t>(side.first) | pitch) % 64 == 0;
   const ColumnsAhead ahead(kRowsAhead / 2, samples, map.stride, V::kCount);
   for (Index i = map.skip, end = std::min(samples, map.end - side.position); i < end; ++i) {

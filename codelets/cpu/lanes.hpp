@@ -108,8 +108,6 @@ struct Lanes {
   WEFT_HD void store_past_cache(Real* to) const {
 #ifdef __AVX512F__
     _mm512_stream_si512(reinterpret_cast<__m512i*>(to), reinterpret_cast<__m512i>(values));
-#elifdef __AVX2__
-    _mm256_stream_si256(reinterpret_cast<__m256i*>(to), reinterpret_cast<__m256i>(values));
 #else
     store(to);
 #endif
@@ -121,32 +119,50 @@ struct Lanes {
   WEFT_HD friend Lanes operator*(const Lanes& a, const Lanes& b) { return Lanes(a.values * b.values); }
   WEFT_HD Lanes operator-() const { return Lanes(-values); }
 
-  /// a0 b0 a1 b1 ..., in two registers.
-  WEFT_HD static Complex<Lanes> zip(const Lanes& a, const Lanes& b) { return shuffle<true>(a, b, kIndices); }
-  WEFT_HD static Complex<Lanes> unzip(const Lanes& a, const Lanes& b) { return shuffle<false>(a, b, kIndices); }
+  /// a0 b0 a1 b1 ..., in two registers. Each `Block` of lanes is zipped apart, in pieces of `Piece` lanes.
+  template <int Block = kCount, int Piece = 1>
+  WEFT_HD static Complex<Lanes> zip(const Lanes& a, const Lanes& b) {
+    return shuffle<[](int lane, int second) {
+      const int piece = (second * Block + lane % Block) / Piece;
+      return lane / Block * Block + piece / 2 * Piece + lane % Piece + piece % 2 * kCount;
+    }>(a, b, kIndices);
+  }
+  WEFT_HD static Complex<Lanes> unzip(const Lanes& a, const Lanes& b) {
+    return shuffle<[](int lane, int second) { return 2 * lane + second; }>(a, b, kIndices);
+  }
 
  private:
   static constexpr std::make_integer_sequence<int, kCount> kIndices{};
 
-  template <bool Zip, int... Lane>
+  /// `Source(lane, 0 or 1)` counts the lanes of `a` and then those of `b`.
+  template <auto Source, int... Lane>
   WEFT_HD static Complex<Lanes> shuffle(const Lanes& a, const Lanes& b, std::integer_sequence<int, Lane...>) {
-    return {Lanes(__builtin_shufflevector(a.values, b.values, (Zip ? Lane / 2 + Lane % 2 * kCount : 2 * Lane)...)),
-            Lanes(__builtin_shufflevector(a.values, b.values,
-                                          (Zip ? (kCount + Lane) / 2 + Lane % 2 * kCount : 2 * Lane + 1)...))};
+    return {Lanes(__builtin_shufflevector(a.values, b.values, Source(Lane, 0)...)),
+            Lanes(__builtin_shufflevector(a.values, b.values, Source(Lane, 1)...))};
   }
 };
 
+/// AVX2 takes two instructions to zip across the halves of a register, so there the square's quarters are transposed
+/// where they lie, and then two of them change places.
 template <class V>
 WEFT_HD void transpose(std::array<V, V::kCount>& square) {
+  constexpr int kBlock = sizeof(V) == 32 ? V::kCount / 2 : V::kCount;
   WEFT_UNROLL
-  for (int round = 1; round < V::kCount; round *= 2) {
+  for (int round = 1; round < kBlock; round *= 2) {
     const std::array<V, V::kCount> before = square;
     WEFT_UNROLL
-    for (int row = 0; row < V::kCount / 2; ++row) {
-      const Complex<V> pair = V::zip(before[row], before[row + V::kCount / 2]);
-      square[2 * row] = pair.re;
-      square[2 * row + 1] = pair.im;
+    for (int row = 0; row < V::kCount; row += 2) {
+      const int from = row / kBlock * kBlock + row % kBlock / 2;
+      const Complex<V> pair = V::template zip<kBlock>(before[from], before[from + kBlock / 2]);
+      square[row] = pair.re;
+      square[row + 1] = pair.im;
     }
+  }
+  WEFT_UNROLL
+  for (int row = 0; row + kBlock < V::kCount; ++row) {
+    const Complex<V> pair = V::template zip<V::kCount, kBlock>(square[row], square[row + kBlock]);
+    square[row] = pair.re;
+    square[row + kBlock] = pair.im;
   }
 }
 
